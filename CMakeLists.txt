@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.25)
+project(ducksoup VERSION 0.1.0 LANGUAGES C)
+
+option(SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
+                  glib-2.0 gdal geos proj sqlite3 yaml-0.1 json-c libcurl)
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)
+include(cmake/DuckDBHeader.cmake)
+pkg_get_variable(DEPENDENCY_PREFIX proj prefix)
+
+add_compile_options(-g -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla
+                    -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers -Werror)
+# Exact predicates count on each product and sum being rounded by itself.
+add_compile_options(-ffp-contract=off -fno-math-errno)
+add_link_options(-Wl,--as-needed -Wl,-rpath-link,${DEPENDENCY_PREFIX}/lib)
+if(SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(-O1 -fno-omit-frame-pointer ${sanitizers})
+  add_link_options(${sanitizers})
+else()
+  add_compile_options(-O2)
+  # GEOS allocates for every vertex list and node. As the first library, this replaces its malloc.
+  find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
+  link_libraries(-Wl,--no-as-needed ${MIMALLOC_LIBRARY} -Wl,--as-needed)
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "src/cli/main\\.c$")
+add_library(core STATIC ${sources})
+target_include_directories(core PUBLIC src)
+target_include_directories(core SYSTEM PUBLIC ${DUCKDB_INCLUDE_DIR})
+target_compile_definitions(core PUBLIC _GNU_SOURCE GEOS_USE_ONLY_R_API
+                           DUCKSOUP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(core PUBLIC PkgConfig::LIBS ${DUCKDB_LIBRARY} m)
+
+if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
+  add_executable(ducksoup src/cli/main.c)
+  target_link_libraries(ducksoup core)
+endif()
+
+# Each tests/unit/test_*.c is a program; the other files there are shared by all of them.
+file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)
+file(GLOB unit_support CONFIGURE_DEPENDS tests/unit/*.c)
+list(FILTER unit_support EXCLUDE REGEX "/test_[^/]*$")
+add_library(unit_support STATIC ${unit_support})
+target_link_libraries(unit_support core)
+foreach(file IN LISTS unit_tests)
+  cmake_path(GET file STEM name)
+  add_executable(${name} ${file})
+  target_link_libraries(${name} unit_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
+endforeach()

@@ -1,0 +1,12 @@
+/* The request to stop, which every long loop looks at. */
+#pragma once
+
+#include "base/error.h"
+
+/* Safe in a signal handler and from any thread. */
+void cancel_request(void);
+void cancel_reset(void);
+bool cancel_is_requested(void);
+
+/* False, with ERROR_CANCELLED, once a stop has been requested. */
+MUST_CHECK bool cancel_check(GError **error);

@@ -1,0 +1,170 @@
+#include "base/error.h"
+
+/* A longer line is shown as a window of this many characters around the fault. */
+enum { SHOWN_WIDTH = 160 };
+
+typedef ErrorDetails DucksoupErrorPrivate;
+
+static void ducksoup_error_private_init(ErrorDetails *details)
+{
+    *details = (ErrorDetails){.row = NO_ROW};
+}
+
+static void ducksoup_error_private_copy(const ErrorDetails *from, ErrorDetails *to)
+{
+    *to = *from;
+    to->file = g_strdup(from->file);
+    to->line_text = g_strdup(from->line_text);
+    to->hint = g_strdup(from->hint);
+}
+
+static void ducksoup_error_private_clear(ErrorDetails *details)
+{
+    g_free(details->file);
+    g_free(details->line_text);
+    g_free(details->hint);
+}
+
+G_DEFINE_EXTENDED_ERROR(DucksoupError, ducksoup_error)
+
+/* The details to fill in, after moving a library's error into our domain. */
+static ErrorDetails *editable_details(GError **error)
+{
+    if (!error || !*error)
+        return NULL;
+    if ((*error)->domain != DUCKSOUP_ERROR) {
+        g_autoptr(GError) foreign = *error;
+        *error = g_error_new_literal(DUCKSOUP_ERROR, ERROR_FAILED, foreign->message);
+    }
+    return ducksoup_error_get_private(*error);
+}
+
+#define SET_ERROR(error, place, format)                                                            \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        g_propagate_error(error,                                                                   \
+                          g_error_new_valist(DUCKSOUP_ERROR, ERROR_FAILED, format, arguments));    \
+        va_end(arguments);                                                                         \
+        error_add_place(error, place);                                                             \
+    } while (0)
+
+bool fail(GError **error, const char *format, ...)
+{
+    SET_ERROR(error, (Place){0}, format);
+    return false;
+}
+
+void *fail_null(GError **error, const char *format, ...)
+{
+    SET_ERROR(error, (Place){0}, format);
+    return NULL;
+}
+
+bool fail_at(GError **error, Place place, const char *format, ...)
+{
+    SET_ERROR(error, place, format);
+    return false;
+}
+
+void *fail_null_at(GError **error, Place place, const char *format, ...)
+{
+    SET_ERROR(error, place, format);
+    return NULL;
+}
+
+bool error_add_place(GError **error, Place place)
+{
+    ErrorDetails *details = editable_details(error);
+    if (!details || details->file || !place.file)
+        return false;
+    const char *at = place.text + place.offset, *start = place.text;
+    details->line = 1;
+    for (const char *c = place.text; c < at; c++) {
+        if (*c == '\n' || (*c == '\r' && c[1] != '\n')) {
+            details->line++;
+            start = c + 1;
+        }
+    }
+    details->file = g_strdup(place.file);
+    details->line_text = g_utf8_make_valid(start, strcspn(start, "\r\n"));
+    details->column = 1 + g_utf8_strlen(start, at - start);
+    details->width = MAX(1, g_utf8_strlen(at, MIN(place.length, strcspn(at, "\r\n"))));
+    return false;
+}
+
+bool error_add_hint(GError **error, const char *format, ...)
+{
+    ErrorDetails *details = editable_details(error);
+    if (!details || details->hint)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    details->hint = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool error_set_row(GError **error, guint32 row)
+{
+    ErrorDetails *details = editable_details(error);
+    if (details)
+        details->row = row;
+    return false;
+}
+
+const ErrorDetails *error_details(const GError *error)
+{
+    static const ErrorDetails none = {.row = NO_ROW};
+    return error->domain == DUCKSOUP_ERROR ? ducksoup_error_get_private(error) : &none;
+}
+
+/* Messages quote users' data, whose control characters must not drive the terminal. */
+static void append_printable(GString *out, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    for (const char *c = valid; *c; c++)
+        g_string_append_c(out, g_ascii_iscntrl(*c) && *c != '\n' ? ' ' : *c);
+}
+
+static void append_excerpt(GString *out, const ErrorDetails *details, int margin, const char *dim,
+                           const char *mark, const char *reset)
+{
+    glong length = g_utf8_strlen(details->line_text, -1);
+    glong from = CLAMP(details->column - SHOWN_WIDTH / 2, 0, MAX(0, length - SHOWN_WIDTH));
+    g_autofree char *shown =
+        g_utf8_substring(details->line_text, from, MIN(length, from + SHOWN_WIDTH));
+    g_autofree char *carets = g_strnfill(MIN(details->width, SHOWN_WIDTH / 2), '^');
+    g_string_append_printf(out, "%s%*s-->%s %s:%d:%d\n", dim, margin, "", reset, details->file,
+                           details->line, details->column);
+    g_string_append_printf(out, "%s%*s |\n%d |%s ", dim, margin, "", details->line, reset);
+    append_printable(out, shown);
+    g_string_append_printf(out, "\n%s%*s |%s %*s%s%s%s\n", dim, margin, "", reset,
+                           (int)(details->column - 1 - from), "", mark, carets, reset);
+}
+
+char *error_render(const GError *error, const char *label, bool colour)
+{
+    const ErrorDetails *details = error_details(error);
+    const char *mark = !colour ? "" : g_str_equal(label, "error") ? "\033[1;31m" : "\033[1;33m";
+    const char *dim = colour ? "\033[34m" : "", *reset = colour ? "\033[0m" : "";
+    int margin = g_snprintf(NULL, 0, "%d", details->line);
+
+    GString *out = g_string_new(NULL);
+    g_string_append_printf(out, "%s%s:%s ", mark, label, reset);
+    append_printable(out, error->message);
+    g_string_append_c(out, '\n');
+    if (details->file)
+        append_excerpt(out, details, margin, dim, mark, reset);
+    if (details->hint) {
+        g_string_append_printf(out, "%s%*s =%s ", dim, margin, "", reset);
+        append_printable(out, details->hint);
+        g_string_append_c(out, '\n');
+    }
+    return g_string_free_and_steal(out);
+}
+
+GPtrArray *error_list_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
+}

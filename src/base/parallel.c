@@ -1,0 +1,137 @@
+#include "base/parallel.h"
+
+#include <stdatomic.h>
+
+#include "base/cancel.h"
+
+/* Counted by reference, since a helper may be started after the loop is over. */
+typedef struct {
+    ParallelBody body;
+    void *data;
+    gsize count;
+    atomic_size_t next;
+    GMutex lock;
+    GCond idle;
+    guint helping;
+    gsize failed_index;
+    GError *error;
+} Loop;
+
+static atomic_uint thread_count;
+static atomic_uint busy_cores;
+static _Thread_local guint claims;
+
+guint parallel_threads(void)
+{
+    if (!thread_count)
+        thread_count = g_get_num_processors();
+    return thread_count;
+}
+
+void parallel_set_threads(guint count)
+{
+    thread_count = count;
+}
+
+void parallel_claim_core(void)
+{
+    if (claims++ == 0)
+        busy_cores++;
+}
+
+void parallel_release_core(void)
+{
+    if (--claims == 0)
+        busy_cores--;
+}
+
+static void loop_clear(void *data)
+{
+    Loop *loop = data;
+    g_mutex_clear(&loop->lock);
+    g_cond_clear(&loop->idle);
+}
+
+static void loop_fail(Loop *loop, gsize index, GError *error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
+    loop->next = loop->count;
+    if (loop->error && loop->failed_index < index) {
+        g_error_free(error);
+        return;
+    }
+    g_clear_error(&loop->error);
+    loop->error = error;
+    loop->failed_index = index;
+}
+
+static void help(void *data, void *unused);
+
+/* The core is claimed here on the helper's behalf, so that two loops do not both take it. */
+static void loop_invite_helper(Loop *loop)
+{
+    static GThreadPool *pool;
+    guint busy = busy_cores;
+    if (busy >= parallel_threads() || !atomic_compare_exchange_strong(&busy_cores, &busy, busy + 1))
+        return;
+    if (g_once_init_enter_pointer(&pool)) {
+        /* Threads stay, and with them their GEOS and PROJ caches. */
+        g_thread_pool_set_max_unused_threads(-1);
+        g_once_init_leave_pointer(&pool, g_thread_pool_new(help, NULL, -1, false, NULL));
+    }
+    g_thread_pool_push(pool, g_atomic_rc_box_acquire(loop), NULL);
+}
+
+static void loop_work(Loop *loop)
+{
+    for (gsize index; (index = loop->next++) < loop->count;) {
+        if (index + 1 < loop->count)
+            loop_invite_helper(loop);
+        GError *error = NULL;
+        if (!cancel_check(&error) || !loop->body(loop->data, index, &error))
+            loop_fail(loop, index, error);
+    }
+}
+
+static void help(void *data, void *unused G_GNUC_UNUSED)
+{
+    Loop *loop = data;
+    claims = 1;
+    g_mutex_lock(&loop->lock);
+    loop->helping++;
+    g_mutex_unlock(&loop->lock);
+    loop_work(loop);
+    parallel_release_core();
+    g_mutex_lock(&loop->lock);
+    loop->helping--;
+    g_cond_signal(&loop->idle);
+    g_mutex_unlock(&loop->lock);
+    g_atomic_rc_box_release_full(loop, loop_clear);
+}
+
+bool parallel_for(gsize count, ParallelBody body, void *data, GError **error)
+{
+    Loop *loop = g_atomic_rc_box_new0(Loop);
+    loop->body = body;
+    loop->data = data;
+    loop->count = count;
+    g_mutex_init(&loop->lock);
+    g_cond_init(&loop->idle);
+
+    parallel_claim_core();
+    loop_work(loop);
+    /* While this thread only waits, a helper's inner loop may have its core. */
+    busy_cores--;
+    g_mutex_lock(&loop->lock);
+    while (loop->helping > 0)
+        g_cond_wait(&loop->idle, &loop->lock);
+    GError *failure = g_steal_pointer(&loop->error);
+    g_mutex_unlock(&loop->lock);
+    busy_cores++;
+    parallel_release_core();
+
+    g_atomic_rc_box_release_full(loop, loop_clear);
+    if (failure)
+        g_propagate_error(error, failure);
+    return !failure;
+}

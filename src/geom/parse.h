@@ -1,0 +1,8 @@
+/* Shapes from text. */
+#pragma once
+
+#include "geom/shape.h"
+
+/* Appends the shape that `text` holds: WKB or EWKB if it is all hex digits, GeoJSON if it starts
+ * with a brace, else WKT, with or without `SRID=n;` and a Z tag. Open rings are kept for repair. */
+MUST_CHECK bool shape_parse(const char *text, gsize length, GByteArray *out, GError **error);

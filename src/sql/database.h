@@ -1,0 +1,38 @@
+/* The DuckDB instance that evaluates SQL.
+ *
+ * It has no threads of its own: a query runs on the thread that calls it, so rows keep their order
+ * and sums repeat to the last bit. Threads run queries side by side, each on its own connection. */
+#pragma once
+
+#include <duckdb.h>
+
+#include "base/error.h"
+
+typedef struct Database Database;
+
+MUST_CHECK Database *database_open(GError **error);
+void database_close(Database *database);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
+
+/* A connection for one thread at a time, to be handed back. */
+duckdb_connection database_borrow(Database *database);
+void database_hand_back(Database *database, duckdb_connection connection);
+
+/* Registers the geometry functions that `sql` mentions, then prepares it. */
+MUST_CHECK duckdb_prepared_statement database_prepare(Database *database,
+                                                      duckdb_connection connection, const char *sql,
+                                                      GError **error);
+
+/* Runs one statement. `result` may be NULL; on success the caller destroys it. */
+MUST_CHECK bool database_execute(Database *database, const char *sql, duckdb_result *result,
+                                 GError **error);
+
+/* From a callback of ours that is about to fail a query: takes `error`, to be given in place of
+ * DuckDB's wording, and gives the text to hand to DuckDB. */
+const char *database_raise(GError *error);
+
+/* Sets `error` from the message of a query that failed on this thread, and gives false. */
+bool database_fail(const char *message, GError **error);
+
+/* GEOMETRY without a CRS. Borrowed. */
+duckdb_logical_type database_geometry_type(const Database *database);
