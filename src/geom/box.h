@@ -33,9 +33,14 @@ static inline void box_add(Box *box, Box other)
     box->ymax = other.ymax > box->ymax ? other.ymax : box->ymax;
 }
 
+static inline Box box_of_point(Point point)
+{
+    return (Box){point.x, point.y, point.x, point.y};
+}
+
 static inline void box_add_point(Box *box, Point point)
 {
-    box_add(box, (Box){point.x, point.y, point.x, point.y});
+    box_add(box, box_of_point(point));
 }
 
 static inline Box box_of_segment(Point a, Point b)
@@ -58,4 +63,20 @@ static inline bool box_covers(Box outer, Box inner)
 {
     return (outer.xmin <= inner.xmin) & (inner.xmax <= outer.xmax) & (outer.ymin <= inner.ymin) &
            (inner.ymax <= outer.ymax);
+}
+
+/* Empty if they do not meet. */
+static inline Box box_shared(Box a, Box b)
+{
+    return (Box){MAX(a.xmin, b.xmin), MAX(a.ymin, b.ymin), MIN(a.xmax, b.xmax),
+                 MIN(a.ymax, b.ymax)};
+}
+
+/* The square of the distance between two boxes. */
+static inline double box_gap_squared(Box a, Box b)
+{
+    double x = MAX(a.xmin - b.xmax, b.xmin - a.xmax), y = MAX(a.ymin - b.ymax, b.ymin - a.ymax);
+    x = MAX(x, 0);
+    y = MAX(y, 0);
+    return x * x + y * y;
 }

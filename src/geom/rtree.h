@@ -13,6 +13,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RTree, rtree_free)
 /* Appends the items whose boxes meet `box` to `found`, of guint32, in no particular order. */
 void rtree_search(const RTree *tree, Box box, GArray *found);
 
+/* Gives false to end the search. */
+typedef bool (*RTreeVisitor)(void *data, guint32 item);
+
+/* The same search without allocating. False if the visitor ended it. */
+bool rtree_visit(const RTree *tree, Box box, RTreeVisitor visitor, void *data);
+
+/* Gives the square of the distance beyond which items are no longer wanted; below 0 for none. */
+typedef double (*RTreeNearVisitor)(void *data, guint32 item);
+
+/* Visits the items whose boxes are no further from `box` than the root of `reach_squared`, nearer
+ * branches first, while the visitor draws the reach in. Gives the last reach. */
+double rtree_visit_near(const RTree *tree, Box box, double reach_squared, RTreeNearVisitor visitor,
+                        void *data);
+
 /* The positions of the boxes that are not empty, along a Hilbert curve through their centres, so
  * that neighbours in the list are neighbours in the plane. Ties keep their order. */
 guint32 *hilbert_order(const Box *boxes, guint32 count, guint32 *length);
