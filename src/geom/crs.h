@@ -36,3 +36,9 @@ bool crs_equal(const Crs *a, const Crs *b);
 
 /* Where it is meant to be used, in its own coordinates, or BOX_EMPTY if that is not known. */
 Box crs_area(const Crs *crs);
+
+/* 180 for a CRS in degrees, 200 for one in grads, 0 for one that is not geographic. */
+double crs_half_turn(const Crs *crs);
+
+/* Whether its authority puts latitude or northing first. Shapes never do. */
+bool crs_is_north_first(const Crs *crs);

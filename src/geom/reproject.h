@@ -13,3 +13,11 @@ MUST_CHECK const Reprojection *reprojection_get(const Crs *from, const Crs *to, 
  * coordinate, if a vertex has no place in the target, and then leaves `out` as it was. */
 MUST_CHECK bool shape_reproject(const Reprojection *reprojection, Shape shape, GByteArray *out,
                                 GError **error);
+
+/* Moves bare coordinates in place, many at a time being much faster than one by one. `z` may be
+ * NULL. A point that has no place in the target becomes infinite. */
+void reprojection_move(const Reprojection *reprojection, double *x, double *y, double *z,
+                       gsize count);
+
+/* The box around all that `box` holds once it is moved. Fails if none of it has a place. */
+MUST_CHECK bool box_reproject(const Reprojection *reprojection, Box *box, GError **error);
