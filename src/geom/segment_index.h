@@ -1,4 +1,4 @@
-/* The segments of a layer, indexed for the steps that cut lines. */
+/* The segments of a layer, indexed for the steps that cut lines or follow borders. */
 #pragma once
 
 #include "geom/shape.h"
@@ -6,11 +6,41 @@
 typedef struct SegmentIndex SegmentIndex;
 
 typedef enum {
-    INDEX_LINES,      /* of the rows that hold nothing but lines */
-    INDEX_EVERYTHING, /* lines, polygon edges and points, however they are nested */
+    INDEX_LINES,      /* neither polygon edges nor points */
+    INDEX_EVERYTHING, /* a point counts as a segment of no length */
 } IndexContent;
 
 /* Borrows the bytes of `shapes`; a row is a position in it. Threads may share the index. */
 SegmentIndex *segment_index_new(const Shape *shapes, guint32 count, IndexContent content);
 void segment_index_free(SegmentIndex *index);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SegmentIndex, segment_index_free)
+
+/* The index holds these in one array, by row and number, so their addresses compare that way. */
+typedef struct {
+    Path path;
+    guint32 row;
+    guint32 number; /* among the paths of its row, from 0 */
+} IndexedPath;
+
+/* A segment `a`-`b` of a given path, and an indexed segment `c`-`d` near it. */
+typedef struct {
+    Point a, b, c, d;
+    guint32 segment, other_segment; /* the positions of `a` and `c` in their paths */
+    const IndexedPath *other;
+} SegmentPair;
+
+typedef struct {
+    double margin;
+    bool (*accepts)(void *data, const IndexedPath *other); /* NULL for all */
+    void (*visit)(void *data, const SegmentPair *pair);
+    void *data;
+} PairSearch;
+
+/* Visits the pairs whose boxes are within the margin of each other, in no particular order. It
+ * passes over segments that are not finite, and those of `path` that have no length. */
+void segment_index_visit_pairs(const SegmentIndex *index, const Path *path,
+                               const PairSearch *search);
+
+/* `point` with the Z and M of the nearest spot on an indexed segment. In a tie, a path that has
+ * them wins over one that has not, and then the first. */
+Vertex segment_index_drape(const SegmentIndex *index, Point point);
