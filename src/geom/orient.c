@@ -1,5 +1,7 @@
 #include "geom/orient.h"
 
+#include "geom/segment.h"
+
 /* A sum without rounding: terms that share no binary digits, smallest first, none of them zero. */
 typedef struct {
     double terms[12];
@@ -85,11 +87,6 @@ double segments_crossing_fraction(Point a, Point b, Point c, Point d)
     return before > 0 ? before / (before + after) : 0;
 }
 
-static bool point_precedes(Point a, Point b)
-{
-    return a.x < b.x || (a.x == b.x && a.y < b.y);
-}
-
 static double segment_span(Point a, Point b)
 {
     return fabs(b.x - a.x) + fabs(b.y - a.y);
@@ -97,13 +94,13 @@ static double segment_span(Point a, Point b)
 
 Point segments_crossing(Point a, Point b, Point c, Point d)
 {
-    if (point_precedes(b, a))
+    if (point_is_before(b, a))
         return segments_crossing(b, a, c, d);
-    if (point_precedes(d, c))
+    if (point_is_before(d, c))
         return segments_crossing(a, b, d, c);
     /* Going along the shorter one loses fewer digits. */
     double first = segment_span(a, b), second = segment_span(c, d);
-    if (second < first || (second == first && point_precedes(c, a)))
+    if (second < first || (second == first && point_is_before(c, a)))
         return segments_crossing(c, d, a, b);
     double along = segments_crossing_fraction(a, b, c, d);
     Box shared = box_shared(box_of_segment(a, b), box_of_segment(c, d));

@@ -41,8 +41,14 @@ static void level_put(Node *level, gsize place, Box box)
 
 RTree *rtree_new(const Box *boxes, guint32 count)
 {
+    guint32 *order = hilbert_order(boxes, count, &count);
+    return rtree_new_ordered(boxes, order, count);
+}
+
+RTree *rtree_new_ordered(const Box *boxes, guint32 *order, guint32 count)
+{
     RTree *tree = g_new0(RTree, 1);
-    tree->items = hilbert_order(boxes, count, &count);
+    tree->items = order;
     for (int level = 0;; level++) {
         gsize nodes = MAX(1, ((gsize)count + FANOUT - 1) / FANOUT);
         tree->levels[level] = g_new(Node, nodes);

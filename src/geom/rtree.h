@@ -7,6 +7,10 @@ typedef struct RTree RTree;
 
 /* An item is its position in `boxes`, which is not kept. Empty boxes are left out. */
 RTree *rtree_new(const Box *boxes, guint32 count);
+
+/* Over just the `count` items in `order`, which comes from hilbert_order and is taken over. */
+RTree *rtree_new_ordered(const Box *boxes, guint32 *order, guint32 count);
+
 void rtree_free(RTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RTree, rtree_free)
 

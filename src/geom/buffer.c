@@ -1,0 +1,24 @@
+#include "geom/buffer.h"
+
+#include "geom/geos.h"
+#include "geom/outline.h"
+
+bool shape_buffer(Shape shape, double distance, BufferStyle style, GByteArray *out, GError **error)
+{
+    static const int caps[] = {[CAP_ROUND] = GEOSBUF_CAP_ROUND,
+                               [CAP_FLAT] = GEOSBUF_CAP_FLAT,
+                               [CAP_SQUARE] = GEOSBUF_CAP_SQUARE};
+    static const int joins[] = {[JOIN_ROUND] = GEOSBUF_JOIN_ROUND,
+                                [JOIN_MITRE] = GEOSBUF_JOIN_MITRE,
+                                [JOIN_BEVEL] = GEOSBUF_JOIN_BEVEL};
+    if (!isfinite(distance))
+        return fail(error, "the distance of a buffer must be a finite number, not %g", distance);
+    g_autoptr(Outline) outline = outline_new(shape);
+    g_autoptr(GEOSGeometry) geometry = geos_read(outline->shape, error);
+    if (!geometry)
+        return false;
+    g_autoptr(GEOSGeometry) buffer =
+        GEOSBufferWithStyle_r(geos(), geometry, distance, style.segments, caps[style.cap],
+                              joins[style.join], style.mitre_limit);
+    return geos_write(buffer, out, error);
+}

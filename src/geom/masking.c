@@ -1,0 +1,200 @@
+#include "geom/masking.h"
+
+#include "geom/geos.h"
+#include "geom/overlay.h"
+#include "geom/repair.h"
+#include "geom/result.h"
+#include "geom/segment.h"
+#include "geom/wkb.h"
+
+enum { WINDOW_MIN_RUNS = 32, FEW_MASKS = 8 };
+
+static Outline *outline_of_box(Box box)
+{
+    GByteArray *bytes = g_byte_array_new();
+    const Point corners[] = {{box.xmin, box.ymin},
+                             {box.xmax, box.ymin},
+                             {box.xmax, box.ymax},
+                             {box.xmin, box.ymax},
+                             {box.xmin, box.ymin}};
+    wkb_put_header(bytes, SHAPE_POLYGON, DIMS_XY);
+    wkb_put_count(bytes, 1);
+    wkb_put_count(bytes, G_N_ELEMENTS(corners));
+    g_byte_array_append(bytes, (const guint8 *)corners, sizeof corners);
+    return outline_new_take(bytes);
+}
+
+typedef struct {
+    const Outline *outline;
+    Box box;
+} Window;
+
+static bool widen_window(void *data, guint32 run)
+{
+    Window *window = data;
+    box_add(&window->box, window->outline->boxes[run]);
+    return true;
+}
+
+/* Appends, in X and Y, a shape that is the same as `large` in the box of `near`, but may lack what
+ * is far from it. Edges that reach that box are not cut, since rounding would move them. */
+static void put_neighbourhood(Outline *large, const Outline *near, GByteArray *out)
+{
+    if (large->dimension == 2 && large->run_count > WINDOW_MIN_RUNS + 2 * near->run_count) {
+        Window window = {large, near->box};
+        outline_visit_runs(large, near->box, widen_window, &window);
+        /* An odd margin, so that the window is unlikely to pass through a vertex. */
+        Box box = window.box;
+        double margin = (box.xmax - box.xmin + box.ymax - box.ymin) / (32 * G_PI);
+        g_autoptr(Outline) frame =
+            outline_of_box(box_grown(box, margin + 1000 * box_rounding(box)));
+        if (overlay_directly(large, frame, KEEP_INSIDE, out) == KEPT_PART)
+            return;
+    }
+    wkb_put_with_dims(out, large->shape, DIMS_XY, (Vertex){0});
+}
+
+/* Spares the overlay, and the shape's bytes, where it only touches the mask or is covered by it. */
+static Kept relate_with_geos(Shape shape, int dimension, Shape mask, KeptSide side)
+{
+    g_autoptr(GEOSGeometry) a = geos_read(shape, NULL), b = geos_read(mask, NULL);
+    char *matrix = a && b ? GEOSRelate_r(geos(), a, b) : NULL;
+    if (!matrix)
+        return KEPT_UNKNOWN;
+    bool overlaps = matrix[0] == '0' + dimension || matrix[1] == '0' + dimension;
+    bool covered = matrix[2] == 'F';
+    GEOSFree_r(geos(), matrix);
+    if (overlaps && !covered)
+        return KEPT_UNKNOWN;
+    return overlaps == (side == KEEP_INSIDE) ? KEPT_ALL : KEPT_NOTHING;
+}
+
+static Kept mask_with_geos(Outline *shape, Outline *mask, KeptSide side, GByteArray *out,
+                           GError **error)
+{
+    g_autoptr(GByteArray) near_shape = g_byte_array_new(), near_mask = g_byte_array_new();
+    g_autoptr(GByteArray) result = g_byte_array_new(), parts = g_byte_array_new();
+    put_neighbourhood(mask, shape, near_mask);
+    if (side == KEEP_INSIDE && shape_dims(shape->shape) == DIMS_XY)
+        put_neighbourhood(shape, mask, near_shape);
+    Shape a = near_shape->len ? shape_of_bytes(near_shape) : shape->shape;
+    Shape b = shape_of_bytes(near_mask);
+    Kept kept = relate_with_geos(a, shape->dimension, b, side);
+    if (kept != KEPT_UNKNOWN)
+        return kept;
+    if (!(side == KEEP_INSIDE ? shape_intersection : shape_difference)(a, b, result, error))
+        return KEPT_UNKNOWN;
+    wkb_put_parts_of(parts, shape_of_bytes(result), shape->dimension);
+    if (shape_is_empty(shape_of_bytes(parts)))
+        return KEPT_NOTHING;
+    wkb_put_like(out, shape_of_bytes(parts), shape);
+    return KEPT_PART;
+}
+
+static Kept mask_with_one(Outline *shape, Outline *mask, KeptSide side, GByteArray *out,
+                          GError **error)
+{
+    Kept kept = shape_dims(shape->shape) == DIMS_XY ? overlay_directly(shape, mask, side, out)
+                                                    : overlay_without_cutting(shape, mask, side);
+    return kept != KEPT_UNKNOWN ? kept : mask_with_geos(shape, mask, side, out, error);
+}
+
+/* Only directly: where masks share an edge, GEOS would leave a sliver between the cuts. */
+static Kept subtract_in_turn(Outline *shape, const GPtrArray *masks, GByteArray *out)
+{
+    g_autoptr(Outline) rest = NULL;
+    for (guint i = 0; i < masks->len; i++) {
+        g_autoptr(GByteArray) bytes = g_byte_array_new();
+        Kept kept = overlay_directly(rest ? rest : shape, masks->pdata[i], KEEP_OUTSIDE, bytes);
+        if (kept == KEPT_UNKNOWN || kept == KEPT_NOTHING)
+            return kept;
+        if (kept == KEPT_PART) {
+            outline_free(rest);
+            rest = outline_new_take(g_steal_pointer(&bytes));
+        }
+    }
+    if (rest)
+        wkb_put_shape(out, rest->shape);
+    return rest ? KEPT_PART : KEPT_ALL;
+}
+
+static Kept mask_with_union(Outline *shape, const GPtrArray *masks, KeptSide side, GByteArray *out,
+                            GError **error)
+{
+    g_autoptr(GByteArray) collection = g_byte_array_new(), united = g_byte_array_new();
+    wkb_put_header(collection, SHAPE_COLLECTION, DIMS_XY);
+    wkb_put_count(collection, masks->len);
+    for (guint i = 0; i < masks->len; i++)
+        put_neighbourhood(masks->pdata[i], shape, collection);
+    if (!shape_unary_union(shape_of_bytes(collection), united, error))
+        return KEPT_UNKNOWN;
+    g_autoptr(Outline) mask = outline_new(shape_of_bytes(united));
+    return mask_with_one(shape, mask, side, out, error);
+}
+
+static Kept mask_with_many(Outline *shape, Outline *const *masks, guint count, KeptSide side,
+                           GByteArray *out, GError **error)
+{
+    g_autoptr(GPtrArray) cutting = g_ptr_array_new();
+    for (guint i = 0; i < count; i++) {
+        Outline *mask = outline_repaired(masks[i], error);
+        if (!mask)
+            return KEPT_UNKNOWN;
+        Kept inside = overlay_without_cutting(shape, mask, KEEP_INSIDE);
+        if (inside == KEPT_ALL)
+            return side == KEEP_INSIDE ? KEPT_ALL : KEPT_NOTHING;
+        if (inside == KEPT_UNKNOWN)
+            g_ptr_array_add(cutting, mask);
+    }
+    if (cutting->len == 0)
+        return side == KEEP_INSIDE ? KEPT_NOTHING : KEPT_ALL;
+    if (cutting->len == 1 && ((Outline *)cutting->pdata[0])->plain)
+        return mask_with_one(shape, cutting->pdata[0], side, out, error);
+    Kept kept = KEPT_UNKNOWN;
+    if (side == KEEP_OUTSIDE && cutting->len <= FEW_MASKS && shape_dims(shape->shape) == DIMS_XY)
+        kept = subtract_in_turn(shape, cutting, out);
+    return kept != KEPT_UNKNOWN ? kept : mask_with_union(shape, cutting, side, out, error);
+}
+
+static Kept mask_members(Shape collection, Outline *const *masks, guint count, KeptSide side,
+                         GByteArray *out, GError **error)
+{
+    g_autoptr(GByteArray) members = g_byte_array_new();
+    guint32 left = 0;
+    bool whole = true;
+    for (Shape member = {0}; shape_next_member(collection, &member);) {
+        if (shape_is_empty(member))
+            continue;
+        g_autoptr(Outline) outline = outline_new(member);
+        Kept kept = outline_mask(outline, masks, count, side, members, error);
+        if (kept == KEPT_UNKNOWN)
+            return kept;
+        if (kept == KEPT_ALL)
+            wkb_put_shape(members, member);
+        left += kept != KEPT_NOTHING;
+        whole &= kept == KEPT_ALL;
+    }
+    if (left == 0 || whole)
+        return left ? KEPT_ALL : KEPT_NOTHING;
+    if (left > 1) {
+        wkb_put_header(out, SHAPE_COLLECTION, shape_dims(collection));
+        wkb_put_count(out, left);
+    }
+    g_byte_array_append(out, members->data, members->len);
+    return KEPT_PART;
+}
+
+Kept outline_mask(Outline *shape, Outline *const *masks, guint count, KeptSide side,
+                  GByteArray *out, GError **error)
+{
+    if (count > 0 && !(shape = outline_repaired(shape, error)))
+        return KEPT_UNKNOWN;
+    if (count == 0 || shape->path_count == 0)
+        return side == KEEP_INSIDE ? KEPT_NOTHING : KEPT_ALL;
+    if (shape_type(shape->shape) == SHAPE_COLLECTION)
+        return mask_members(shape->shape, masks, count, side, out, error);
+    if (count > 1 || !masks[0]->plain)
+        return mask_with_many(shape, masks, count, side, out, error);
+    Outline *mask = outline_repaired(masks[0], error);
+    return mask ? mask_with_one(shape, mask, side, out, error) : KEPT_UNKNOWN;
+}

@@ -1,0 +1,234 @@
+#include "geom/outline.h"
+
+#include <float.h>
+
+#include "geom/mend.h"
+
+enum { FEW_RUNS = 24 };
+
+#define PLAIN_RANGE ((Box){-1e100, -1e100, 1e100, 1e100})
+
+static guint32 path_edge_count(const Path *path)
+{
+    return path->count > 1 ? path->count - 1 : path->count;
+}
+
+static Outline *outline_allocate(Shape shape)
+{
+    gsize paths = 0, runs = 0;
+    Path path;
+    for (ShapeReader reader = shape_reader(shape); shape_next_path(&reader, &path);) {
+        paths += path.count > 0;
+        runs += (path_edge_count(&path) + RUN_EDGES - 1) / RUN_EDGES;
+    }
+    Outline *self =
+        g_malloc(sizeof *self + paths * sizeof(OutlinePath) + runs * (sizeof(Box) + sizeof(Run)));
+    *self = (Outline){.shape = shape, .box = BOX_EMPTY, .dimension = -1};
+    self->paths = (OutlinePath *)(self + 1);
+    self->boxes = (Box *)(self->paths + paths);
+    self->runs = (Run *)(self->boxes + runs);
+    return self;
+}
+
+/* Gives the run's share of twice the area around `origin`. */
+static double run_measure(const Run *run, Point origin, Box *box)
+{
+    Point from = run_point(run, 0);
+    Box extent = box_of_point(from);
+    double area = 0;
+    for (guint32 i = 1; i <= run->count; i++) {
+        Point to = run_point(run, i);
+        box_add_point(&extent, to);
+        area += ((from.x - origin.x) + (to.x - origin.x)) * (to.y - from.y);
+        from = to;
+    }
+    *box = extent;
+    return area;
+}
+
+/* False if the path may need mending. */
+static bool outline_add_path(Outline *self, const Path *path)
+{
+    guint32 edges = path_edge_count(path);
+    Box box = BOX_EMPTY;
+    double area = 0;
+    for (guint32 first = 0; first < edges; first += RUN_EDGES, self->run_count++) {
+        Run *run = &self->runs[self->run_count];
+        *run = (Run){path->coordinates + (gsize)first * path->stride, self->path_count, first,
+                     MIN(RUN_EDGES, edges - first), path->count > 1 ? path->stride : 0};
+        area += run_measure(run, path_point(path, 0), &self->boxes[self->run_count]);
+        box_add(&box, self->boxes[self->run_count]);
+    }
+    double doubt = 16 * DBL_EPSILON * edges * (box.xmax - box.xmin) * (box.ymax - box.ymin);
+    self->paths[self->path_count++] = (OutlinePath){*path, (area > doubt) - (area < -doubt)};
+    self->dimension = MAX(self->dimension, (int)path->type - SHAPE_POINT);
+    box_add(&self->box, box);
+    return isfinite(area) && path_is_complete(path);
+}
+
+static Outline *outline_build(Shape shape, bool *sound)
+{
+    Outline *self = outline_allocate(shape);
+    Path path;
+    *sound = true;
+    for (ShapeReader reader = shape_reader(shape); shape_next_path(&reader, &path);)
+        *sound &= path.count > 0 ? outline_add_path(self, &path) : path_is_complete(&path);
+    self->plain =
+        shape.wkb && shape_type(shape) != SHAPE_COLLECTION && box_covers(PLAIN_RANGE, self->box);
+    if (self->run_count > FEW_RUNS)
+        self->tree = rtree_new(self->boxes, self->run_count);
+    g_mutex_init(&self->lock);
+    return self;
+}
+
+Outline *outline_new(Shape shape)
+{
+    bool sound;
+    Outline *self = outline_build(shape, &sound);
+    if (sound || !shape_needs_mending(shape))
+        return self;
+    outline_free(self);
+    GByteArray *mended = g_byte_array_new();
+    shape_mend(shape, mended);
+    self = outline_build(shape_of_bytes(mended), &sound);
+    self->owned = mended;
+    return self;
+}
+
+Outline *outline_new_take(GByteArray *bytes)
+{
+    Outline *self = outline_new(shape_of_bytes(bytes));
+    if (self->owned)
+        g_byte_array_unref(bytes);
+    else
+        self->owned = bytes;
+    return self;
+}
+
+void outline_free(Outline *outline)
+{
+    if (!outline)
+        return;
+    if (outline->valid != outline)
+        outline_free(outline->valid);
+    if (outline->owned)
+        g_byte_array_unref(outline->owned);
+    rtree_free(outline->tree);
+    g_mutex_clear(&outline->lock);
+    g_free(outline->grid);
+    g_free(outline);
+}
+
+typedef struct {
+    const Outline *outline;
+    Box box;
+    PathVisitor visitor;
+    void *data;
+} StartVisit;
+
+static bool visit_start(void *data, guint32 index)
+{
+    const StartVisit *visit = data;
+    const Run *run = &visit->outline->runs[index];
+    return run->first > 0 || !box_covers(visit->box, box_of_point(run_point(run, 0))) ||
+           visit->visitor(visit->data, run->path, run_point(run, 0));
+}
+
+bool outline_visit_starts(const Outline *outline, Box box, PathVisitor visitor, void *data)
+{
+    StartVisit visit = {outline, box, visitor, data};
+    if (outline->path_count == 1)
+        return visit_start(&visit, 0);
+    return outline_visit_runs(outline, box, visit_start, &visit);
+}
+
+typedef struct {
+    const Outline *a, *b;
+    EdgePairVisitor visitor;
+    void *data;
+    bool own;
+    guint32 run;          /* of `a` */
+    Box boxes[RUN_EDGES]; /* of that run's edges */
+} PairVisit;
+
+static void pair_visit_load(PairVisit *visit, guint32 index)
+{
+    const Run *run = &visit->a->runs[index];
+    visit->run = index;
+    for (guint32 i = 0; i < run->count; i++)
+        visit->boxes[i] = box_of_segment(run_point(run, i), run_point(run, i + 1));
+}
+
+/* Pairs an edge with those of the loaded run that have a bit in `edges`. */
+static inline bool visit_edge(const PairVisit *visit, guint edges, const Run *other, guint32 index,
+                              Box box)
+{
+    for (; edges; edges &= edges - 1) {
+        guint32 i = __builtin_ctz(edges);
+        if (!box_meets(visit->boxes[i], box))
+            continue;
+        Edge a = run_edge(&visit->a->runs[visit->run], i), b = run_edge(other, index);
+        bool neighbours = visit->own && a.path == b.path && a.index + 1 == b.index;
+        if (!neighbours && !visit->visitor(visit->data, &a, &b))
+            return false;
+    }
+    return true;
+}
+
+static bool visit_second_run(void *data, guint32 index)
+{
+    const PairVisit *visit = data;
+    if (visit->own && index <= visit->run)
+        return true;
+    const Run *other = &visit->b->runs[index];
+    guint edges = 0;
+    for (guint32 i = 0; i < visit->a->runs[visit->run].count; i++)
+        edges |= (guint)box_meets(visit->boxes[i], visit->b->boxes[index]) << i;
+    for (guint32 i = 0; edges && i < other->count; i++) {
+        Box box = box_of_segment(run_point(other, i), run_point(other, i + 1));
+        if (box_meets(box, visit->a->boxes[visit->run]) && !visit_edge(visit, edges, other, i, box))
+            return false;
+    }
+    return true;
+}
+
+static bool visit_first_run(void *data, guint32 index)
+{
+    PairVisit *visit = data;
+    pair_visit_load(visit, index);
+    return outline_visit_runs(visit->b, visit->a->boxes[index], visit_second_run, visit);
+}
+
+bool outline_visit_pairs(const Outline *a, const Outline *b, EdgePairVisitor visitor, void *data)
+{
+    PairVisit visit = {.a = a, .b = b, .visitor = visitor, .data = data};
+    return outline_visit_runs(a, b->box, visit_first_run, &visit);
+}
+
+/* Whether every edge goes the same way along one of the axes. */
+static bool run_is_monotone(const Run *run)
+{
+    guint ways = 15;
+    for (guint32 i = 0; i < run->count; i++) {
+        Point from = run_point(run, i), to = run_point(run, i + 1);
+        ways &=
+            (from.x < to.x) | (from.x > to.x) << 1 | (from.y < to.y) << 2 | (from.y > to.y) << 3;
+    }
+    return ways != 0;
+}
+
+bool outline_visit_own_pairs(const Outline *outline, EdgePairVisitor visitor, void *data)
+{
+    PairVisit visit = {.a = outline, .b = outline, .visitor = visitor, .data = data, .own = true};
+    for (guint32 index = 0; index < outline->run_count; index++) {
+        const Run *run = &outline->runs[index];
+        if (!visit_first_run(&visit, index))
+            return false;
+        if (run_is_monotone(run))
+            continue;
+        for (guint32 i = 2; i < run->count; i++)
+            if (!visit_edge(&visit, (1U << (i - 1)) - 1, run, i, visit.boxes[i]))
+                return false;
+    }
+    return true;
+}
