@@ -67,7 +67,7 @@ static bool pair_ends(void *data, gsize group, GError **error G_GNUC_UNUSED)
     g_auto(PointTable) places = point_table_new(end_count, 0);
     g_autofree guint32 *place_of = g_new(guint32, end_count);
     for (guint32 i = 0; i < end_count; i++)
-        place_of[i] = point_table_add(&places, end_point(self, 2 * parts[i / 2] + i % 2));
+        place_of[i] = point_table_add(&places, end_point(self, 2 * parts[i / 2] + i % 2), 0);
     g_auto(Buckets) by_place = buckets_new(place_of, sizeof *place_of, end_count, places.count);
     for (guint32 place = 0; place < places.count; place++) {
         const guint32 *met = bucket_items(&by_place, place);

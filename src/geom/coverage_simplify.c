@@ -26,12 +26,12 @@ static void add_rings(Mesh *mesh, Simplifier *self, guint32 count)
         self->first_corner[row] = corner - self->corners;
         Path ring;
         for (ShapeReader reader = shape_reader(self->polygons[row]);
-             shape_next_path(&reader, &ring);)
-            for (guint32 i = 0; i < ring.count; i++, corner++) {
-                *corner = point_table_add(&mesh->vertices, path_point(&ring, i));
-                if (i > 0)
-                    mesh_add_side(mesh, MIN(corner[-1], *corner), MAX(corner[-1], *corner), 0, 1);
-            }
+             shape_next_path(&reader, &ring); corner += ring.count) {
+            point_table_add_path(&mesh->vertices, &ring, corner);
+            for (guint32 i = 1; i < ring.count; i++)
+                mesh_add_side(mesh, MIN(corner[i - 1], corner[i]), MAX(corner[i - 1], corner[i]), 0,
+                              1);
+        }
     }
 }
 

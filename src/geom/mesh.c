@@ -14,7 +14,7 @@ Mesh mesh_new(const Shape *shapes, guint32 count, double snap_distance)
     gsize corners = 0;
     for (guint32 i = 0; i < count; i++)
         corners += shape_vertex_count(shapes[i]);
-    return (Mesh){point_table_new(corners / 2, snap_distance), g_new(Side, corners),
+    return (Mesh){point_table_new(corners / 8 * 5, snap_distance), g_new(Side, corners),
                   .side_capacity = corners};
 }
 
@@ -74,20 +74,13 @@ void mesh_add_side(Mesh *mesh, guint32 from, guint32 to, guint32 label, gint32 w
 static bool add_ring(Mesh *mesh, const Path *ring, guint32 label)
 {
     gint32 weight = ring_is_anticlockwise(ring) == (ring->ring == 0) ? 1 : -1;
-    guint32 first = 0, last = 0;
+    g_autofree guint32 *vertices = g_new(guint32, ring->count);
+    point_table_add_path(&mesh->vertices, ring, vertices);
     bool exact = true;
     for (guint32 i = 0; i < ring->count; i++) {
-        Point point = path_point(ring, i);
-        bool closes = i > 0 && point_equal(point, path_point(ring, 0));
-        guint32 vertex = closes ? first : point_table_add(&mesh->vertices, point);
-        exact &= point_equal(mesh->vertices.points[vertex], point);
-        if (i == 0)
-            first = vertex;
-        else
-            mesh_add_side(mesh, last, vertex, label, weight);
-        last = vertex;
+        exact &= point_equal(mesh->vertices.points[vertices[i]], path_point(ring, i));
+        mesh_add_side(mesh, vertices[i], vertices[i + 1 < ring->count ? i + 1 : 0], label, weight);
     }
-    mesh_add_side(mesh, last, first, label, weight);
     return exact;
 }
 

@@ -167,8 +167,8 @@ static guint32 crossing_vertex(const Round *round, const Finding *crossing)
     }
     if (nearest != NO_ROW)
         return nearest;
-    return point_table_add_within(&mesh->vertices, crossing->point,
-                                  MIN(round->reach, mesh->vertices.snap_distance));
+    return point_table_add(&mesh->vertices, crossing->point,
+                           MIN(round->reach, mesh->vertices.snap_distance));
 }
 
 static void add_cuts(const Round *round, const GArray *findings, GArray *cuts)

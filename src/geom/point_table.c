@@ -3,7 +3,9 @@
 #include "geom/segment.h"
 
 /* In snap distances. Most searches then stay within one cell, and a cell holds few points. */
-enum { CELL_WIDTH = 16 };
+enum { CELL_WIDTH = 32 };
+
+enum { LOOKAHEAD = 24 };
 
 static guint32 hash_pair(guint64 x, guint64 y)
 {
@@ -33,31 +35,31 @@ static guint32 hash_point(const PointTable *table, Point point)
                                     : hash_bits(point);
 }
 
-static void place(PointTable *table, guint32 number)
+static void place(PointTable *table, guint32 hash, guint32 number)
 {
-    guint32 slot = hash_point(table, table->points[number]) & table->mask;
+    guint32 slot = hash & table->mask;
     while (table->slots[slot])
         slot = (slot + 1) & table->mask;
-    table->slots[slot] = number + 1;
+    table->slots[slot] = (hash & ~table->mask) | (number + 1);
 }
 
 static void reserve(PointTable *table, gsize count)
 {
-    gsize slot_count = (gsize)4 << g_bit_storage(count);
-    table->capacity = slot_count / 4;
+    gsize slot_count = (gsize)2 << g_bit_storage(count);
+    table->capacity = slot_count / 8 * 5;
     table->mask = slot_count - 1;
     table->points = g_renew(Point, table->points, table->capacity);
     g_free(table->slots);
     table->slots = g_new0(guint32, slot_count);
     for (guint32 i = 0; i < table->count; i++)
-        place(table, i);
+        place(table, hash_point(table, table->points[i]), i);
 }
 
 PointTable point_table_new(gsize expected_count, double snap_distance)
 {
     PointTable table = {.snap_distance = snap_distance,
                         .cells_per_unit = MIN(1 / (CELL_WIDTH * snap_distance), DBL_MAX)};
-    reserve(&table, expected_count);
+    reserve(&table, MAX(expected_count, 4));
     return table;
 }
 
@@ -67,47 +69,65 @@ void point_table_clear(PointTable *table)
     g_clear_pointer(&table->slots, g_free);
 }
 
-static guint32 find_equal(const PointTable *table, Point point)
+typedef struct {
+    guint32 number;
+    double gap_squared;
+} Match;
+
+static inline void search_slots(const PointTable *table, guint32 hash, Point point, Match *best)
 {
-    guint32 slot = hash_bits(point) & table->mask;
-    while (table->slots[slot] && !point_equal(table->points[table->slots[slot] - 1], point))
-        slot = (slot + 1) & table->mask;
-    return table->slots[slot] - 1;
+    for (guint32 slot = hash & table->mask, entry; (entry = table->slots[slot]);
+         slot = (slot + 1) & table->mask) {
+        if ((entry ^ hash) & ~table->mask)
+            continue;
+        guint32 number = (entry & table->mask) - 1;
+        double gap = point_gap_squared(table->points[number], point);
+        if (table->snap_distance == 0  ? point_equal(table->points[number], point)
+            : gap == best->gap_squared ? number < best->number
+                                       : gap < best->gap_squared)
+            *best = (Match){number, gap};
+    }
 }
 
-static guint32 find_nearest(const PointTable *table, Point point, double reach)
+static void search_cells(const PointTable *table, Point point, double reach, Match *best)
 {
-    guint32 best = NO_ROW;
-    double best_gap = reach * reach;
     gint64 last_x = cell_of(table, point.x + reach), last_y = cell_of(table, point.y + reach);
     for (gint64 x = cell_of(table, point.x - reach); x <= last_x; x++)
         for (gint64 y = cell_of(table, point.y - reach); y <= last_y; y++)
-            for (guint32 slot = hash_pair(x, y) & table->mask; table->slots[slot];
-                 slot = (slot + 1) & table->mask) {
-                guint32 number = table->slots[slot] - 1;
-                double gap = point_gap_squared(table->points[number], point);
-                if (gap < best_gap || (gap == best_gap && number < best)) {
-                    best = number;
-                    best_gap = gap;
-                }
-            }
-    return best;
+            search_slots(table, hash_pair(x, y), point, best);
 }
 
-guint32 point_table_add_within(PointTable *table, Point point, double reach)
+static inline guint32 add_hashed(PointTable *table, Point point, guint32 hash, double reach)
 {
-    guint32 found =
-        table->snap_distance > 0 ? find_nearest(table, point, reach) : find_equal(table, point);
-    if (found != NO_ROW)
-        return found;
+    Match best = {NO_ROW, reach * reach};
+    if (table->snap_distance > 0)
+        search_cells(table, point, reach, &best);
+    else
+        search_slots(table, hash, point, &best);
+    if (best.number != NO_ROW)
+        return best.number;
     if (table->count == table->capacity)
-        reserve(table, table->count);
+        reserve(table, table->mask);
     table->points[table->count] = point;
-    place(table, table->count);
+    place(table, hash, table->count);
     return table->count++;
 }
 
-guint32 point_table_add(PointTable *table, Point point)
+guint32 point_table_add(PointTable *table, Point point, double reach)
 {
-    return point_table_add_within(table, point, table->snap_distance);
+    return add_hashed(table, point, hash_point(table, point), reach);
+}
+
+void point_table_add_path(PointTable *table, const Path *path, guint32 *numbers)
+{
+    /* Waiting for the slots is most of the work, so they are asked for well before their turn. */
+    for (guint32 i = 0; i < path->count + LOOKAHEAD; i++) {
+        if (i < path->count) {
+            numbers[i] = hash_point(table, path_point(path, i));
+            __builtin_prefetch(&table->slots[numbers[i] & table->mask]);
+        }
+        if (i >= LOOKAHEAD)
+            numbers[i - LOOKAHEAD] = add_hashed(table, path_point(path, i - LOOKAHEAD),
+                                                numbers[i - LOOKAHEAD], table->snap_distance);
+    }
 }
