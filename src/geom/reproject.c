@@ -2,12 +2,14 @@
 
 #include "geom/antimeridian.h"
 #include "geom/projection.h"
+#include "geom/shortcut.h"
 #include "geom/wkb.h"
 
 struct Reprojection {
     const Crs *from, *to;
-    PJ *operation;    /* in the shared context; NULL between equal CRSs */
-    double half_turn; /* of the target if shapes can come to cross 180 degrees, else 0 */
+    PJ *operation;            /* in the shared context; NULL between equal CRSs */
+    double half_turn;         /* of the target if shapes can come to cross 180 degrees, else 0 */
+    const Shortcut *shortcut; /* may be NULL */
     Reprojection *next;
 };
 
@@ -71,6 +73,7 @@ const Reprojection *reprojection_get(const Crs *from, const Crs *to, GError **er
         if (!made.operation)
             return fail_null(error, "there is no known way from %s to %s", crs_name(from),
                              crs_name(to));
+        made.shortcut = shortcut_find(made.operation, crs_object(from), crs_object(to));
         made.half_turn = crs_is_geographic(from) ? 0 : crs_half_turn(to);
     }
     return known = g_memdup2(&made, sizeof made);
@@ -91,13 +94,31 @@ static void move_with_proj(PJ *operation, double *x, double *y, double *z)
         *z = moved.xyz.z;
 }
 
+/* At most BLOCK points. A shortcut leaves heights alone, as the pipeline that it stands for does.
+ */
+static void move_block(const Reprojection *self, double *x, double *y, double *z, gsize count)
+{
+    double new_x[BLOCK], new_y[BLOCK];
+    if (self->shortcut) {
+        memcpy(new_x, x, count * sizeof *x);
+        memcpy(new_y, y, count * sizeof *y);
+        shortcut_move(self->shortcut, new_x, new_y, count);
+    }
+    PJ *operation = NULL;
+    for (gsize i = 0; i < count; i++)
+        if (self->shortcut && !isnan(new_x[i])) {
+            x[i] = new_x[i];
+            y[i] = new_y[i];
+        } else {
+            operation = operation ? operation : own_operation(self);
+            move_with_proj(operation, &x[i], &y[i], z ? &z[i] : NULL);
+        }
+}
+
 void reprojection_move(const Reprojection *self, double *x, double *y, double *z, gsize count)
 {
-    if (!self->operation)
-        return;
-    PJ *operation = own_operation(self);
-    for (gsize i = 0; i < count; i++)
-        move_with_proj(operation, &x[i], &y[i], z ? &z[i] : NULL);
+    for (gsize at = 0; self->operation && at < count; at += BLOCK)
+        move_block(self, x + at, y + at, z ? z + at : NULL, MIN(BLOCK, count - at));
 }
 
 static bool refuse_point(const Reprojection *self, Point point, GError **error)
@@ -113,50 +134,68 @@ static bool refuse_point(const Reprojection *self, Point point, GError **error)
 /* Vertices on their way through, so that short paths are moved together. */
 typedef struct {
     const Reprojection *reprojection;
-    bool has_z;
     guint count;
+    double west, east; /* of all that it has moved */
     guint8 *homes[BLOCK];
+    bool has_z[BLOCK];
     double x[BLOCK], y[BLOCK], z[BLOCK];
 } Block;
 
 static bool block_flush(Block *block, GError **error)
 {
-    reprojection_move(block->reprojection, block->x, block->y, block->has_z ? block->z : NULL,
-                      block->count);
+    move_block(block->reprojection, block->x, block->y, block->z, block->count);
+    double west = block->west, east = block->east;
     for (guint i = 0; i < block->count; i++) {
         Point point = {block->x[i], block->y[i]};
         if (isinf(point.x)) {
             memcpy(&point, block->homes[i], sizeof point);
             return refuse_point(block->reprojection, point, error);
         }
+        west = MIN(west, point.x);
+        east = MAX(east, point.x);
         memcpy(block->homes[i], &point, sizeof point);
-        if (block->has_z)
+        if (block->has_z[i])
             memcpy(block->homes[i] + sizeof point, &block->z[i], sizeof(double));
     }
+    block->west = west;
+    block->east = east;
     block->count = 0;
     return true;
 }
 
-/* `shape` is the caller's own copy. */
-static bool move_in_place(const Reprojection *self, Shape shape, GError **error)
+static bool block_add(Block *block, const Path *path, GError **error)
+{
+    for (gsize i = 0; i < path->count; i++) {
+        guint at = block->count++;
+        block->homes[at] = (guint8 *)path->coordinates + i * path->stride;
+        block->has_z[at] = path->dims & DIMS_Z;
+        block->x[at] = path_point(path, i).x;
+        block->y[at] = path_point(path, i).y;
+        block->z[at] = path->dims & DIMS_Z ? path_vertex(path, i).z : 0;
+        if (block->count == BLOCK && !block_flush(block, error))
+            return false;
+    }
+    return true;
+}
+
+/* `shapes` is the caller's own copy of any number of shapes, end to end. Sets `*wide` if they come
+ * to lie so far apart that one might cross 180 degrees. */
+static bool move_in_place(const Reprojection *self, Shape shapes, bool *wide, GError **error)
 {
     Block block;
     block.reprojection = self;
-    block.has_z = shape_dims(shape) & DIMS_Z;
     block.count = 0;
+    block.west = INFINITY;
+    block.east = -INFINITY;
     Path path;
-    for (ShapeReader reader = shape_reader(shape); shape_next_path(&reader, &path);)
-        for (gsize i = 0; i < path.count; i++) {
-            guint8 *home = (guint8 *)path.coordinates + i * path.stride;
-            block.homes[block.count] = home;
-            memcpy(&block.x[block.count], home, sizeof(double));
-            memcpy(&block.y[block.count], home + sizeof(double), sizeof(double));
-            if (block.has_z)
-                memcpy(&block.z[block.count], home + sizeof(Point), sizeof(double));
-            if (++block.count == BLOCK && !block_flush(&block, error))
-                return false;
-        }
-    return block_flush(&block, error);
+    for (ShapeReader reader = shape_reader(shapes);
+         self->operation && shape_next_path(&reader, &path);)
+        if (!block_add(&block, &path, error))
+            return false;
+    if (block.count > 0 && !block_flush(&block, error))
+        return false;
+    *wide = self->half_turn > 0 && block.east - block.west > self->half_turn;
+    return true;
 }
 
 /* 1 if the edge that ends at `index` crosses 180 degrees eastwards, -1 if westwards, else 0. An
@@ -198,10 +237,10 @@ static bool move_and_cut(const Reprojection *self, Shape shape, GByteArray *out,
     guint start = out->len;
     wkb_put_shape(out, shape);
     Shape moved = {out->data + start, shape.size};
-    if (!move_in_place(self, moved, error))
+    bool wide;
+    if (!move_in_place(self, moved, &wide, error))
         return false;
-    if (!self->half_turn || shape_type(shape) == SHAPE_POINT ||
-        !count_turns(self, shape, moved, NULL))
+    if (!wide || !count_turns(self, shape, moved, NULL))
         return true;
     g_autofree int *turns = g_new(int, shape_vertex_count(moved));
     count_turns(self, shape, moved, turns);
@@ -213,14 +252,48 @@ static bool move_and_cut(const Reprojection *self, Shape shape, GByteArray *out,
 bool shape_reproject(const Reprojection *self, Shape shape, GByteArray *out, GError **error)
 {
     guint start = out->len;
-    if (!self->operation || !shape.wkb) {
-        wkb_put_shape(out, shape);
-        return true;
-    }
-    if (move_and_cut(self, shape, out, error))
+    if (!shape.wkb || move_and_cut(self, shape, out, error))
         return true;
     g_byte_array_set_size(out, start);
     return false;
+}
+
+/* All at once, if none fails and none has to be cut. */
+static bool move_together(const Reprojection *self, const Shape *shapes, gsize count,
+                          GByteArray *out, gsize *ends)
+{
+    gsize start = out->len, size = 0;
+    for (gsize i = 0; i < count; i++)
+        ends[i] = start + (size += shapes[i].size);
+    if (size == 0)
+        return true;
+    Shape all = {wkb_grow(out, size), size};
+    for (gsize i = 0; i < count; i++)
+        if (shapes[i].wkb)
+            memcpy(out->data + ends[i] - shapes[i].size, shapes[i].wkb, shapes[i].size);
+    bool wide;
+    if (!move_in_place(self, all, &wide, NULL))
+        return false;
+    for (gsize i = 0; wide && i < count; i++)
+        if (count_turns(self, shapes[i],
+                        (Shape){out->data + ends[i] - shapes[i].size, shapes[i].size}, NULL))
+            return false;
+    return true;
+}
+
+bool shapes_reproject(const Reprojection *self, const Shape *shapes, gsize count, GByteArray *out,
+                      gsize *ends, GError **error)
+{
+    guint start = out->len;
+    if (move_together(self, shapes, count, out, ends))
+        return true;
+    g_byte_array_set_size(out, start);
+    for (gsize i = 0; i < count; ends[i++] = out->len)
+        if (!shape_reproject(self, shapes[i], out, error)) {
+            g_byte_array_set_size(out, start);
+            return error_set_row(error, i);
+        }
+    return true;
 }
 
 bool box_reproject(const Reprojection *self, Box *box, GError **error)

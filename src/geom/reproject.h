@@ -14,6 +14,11 @@ MUST_CHECK const Reprojection *reprojection_get(const Crs *from, const Crs *to, 
 MUST_CHECK bool shape_reproject(const Reprojection *reprojection, Shape shape, GByteArray *out,
                                 GError **error);
 
+/* The same for many shapes, which is several times faster for points. Shape `i` ends at `ends[i]`
+ * in `out`, and a NULL shape adds nothing. The error has the shape's position as its row. */
+MUST_CHECK bool shapes_reproject(const Reprojection *reprojection, const Shape *shapes, gsize count,
+                                 GByteArray *out, gsize *ends, GError **error);
+
 /* Moves bare coordinates in place, many at a time being much faster than one by one. `z` may be
  * NULL. A point that has no place in the target becomes infinite. */
 void reprojection_move(const Reprojection *reprojection, double *x, double *y, double *z,
