@@ -16,3 +16,21 @@ MUST_CHECK bool functions_load(Functions *functions, duckdb_connection connectio
 
 /* The public names in alphabetical order, ending with NULL. */
 const char *const *functions_names(void);
+
+/* One way to call a function, for the reference and the editor. */
+typedef struct {
+    const char *name;
+    const char *parameters; /* "geom GEOMETRY, distance DOUBLE, segments INTEGER = 8" */
+    const char *returns;
+    const char *description;
+} FunctionSignature;
+
+typedef struct {
+    const FunctionSignature *signature;
+    const char *topic; /* "Measuring", ... */
+    bool aggregate;
+} FunctionEntry;
+
+/* The public signatures in the order of their names, ending with one whose `signature` is NULL. A
+ * name may have several. */
+const FunctionEntry *functions_list(void);

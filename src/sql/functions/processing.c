@@ -1,0 +1,230 @@
+/* Functions that compute new shapes, mostly with GEOS. */
+#include "geom/anatomy.h"
+#include "geom/buffer.h"
+#include "geom/repair.h"
+#include "geom/wkb.h"
+#include "sql/functions/function.h"
+
+enum { MAX_SEGMENTS = 10000 };
+
+static bool unary(Call *call, GError **error)
+{
+    g_autoptr(GEOSGeometry) geometry = argument_geos(call->args[0].shape, error);
+    return geometry && give_geos(call, call->function->with.unary(geos(), geometry), error);
+}
+
+static bool tuned(Call *call, GError **error)
+{
+    double amount = call->args[1].real;
+    if (amount < 0)
+        return fail(error, "the second argument must not be negative, but is %g", amount);
+    g_autoptr(GEOSGeometry) geometry = argument_geos(call->args[0].shape, error);
+    if (!geometry)
+        return false;
+    GEOSGeometry *result = call->function->with.tuned(geos(), geometry, amount);
+    g_autoptr(GEOSGeometry) valid = result ? NULL : GEOSMakeValid_r(geos(), geometry);
+    return give_geos(call, valid ? call->function->with.tuned(geos(), valid, amount) : result,
+                     error);
+}
+
+/* GEOS gives up on some invalid shapes, so there is a second try on repaired ones. */
+static bool overlay(Call *call, GError **error)
+{
+    g_autoptr(GEOSGeometry) a = argument_geos(call->args[0].shape, error);
+    g_autoptr(GEOSGeometry) b = a ? argument_geos(call->args[1].shape, error) : NULL;
+    if (!b)
+        return false;
+    GEOSGeometry *result = call->function->with.binary(geos(), a, b);
+    g_autoptr(GEOSGeometry) valid_a = result ? NULL : GEOSMakeValid_r(geos(), a);
+    g_autoptr(GEOSGeometry) valid_b = valid_a ? GEOSMakeValid_r(geos(), b) : NULL;
+    return give_geos(call, valid_b ? call->function->with.binary(geos(), valid_a, valid_b) : result,
+                     error);
+}
+
+static bool snap(Call *call, GError **error)
+{
+    g_autoptr(GEOSGeometry) a = argument_geos(call->args[0].shape, error);
+    g_autoptr(GEOSGeometry) b = a ? argument_geos(call->args[1].shape, error) : NULL;
+    return b && give_geos(call, GEOSSnap_r(geos(), a, b, call->args[2].real), error);
+}
+
+static bool boundary(Call *call, GError **error)
+{
+    return shape_type(call->args[0].shape) == SHAPE_COLLECTION ? give_null(call)
+                                                               : unary(call, error);
+}
+
+static bool merge_lines(Call *call, GError **error)
+{
+    GeosUnary merge = call->args[1].flag ? GEOSLineMergeDirected_r : GEOSLineMerge_r;
+    g_autoptr(GEOSGeometry) geometry = argument_geos(call->args[0].shape, error);
+    return geometry && give_geos(call, merge(geos(), geometry), error);
+}
+
+static bool concave_hull(Call *call, GError **error)
+{
+    g_autoptr(GEOSGeometry) geometry = argument_geos(call->args[0].shape, error);
+    return geometry &&
+           give_geos(call,
+                     GEOSConcaveHull_r(geos(), geometry, call->args[1].real, call->args[2].flag),
+                     error);
+}
+
+static bool inscribed_circle(Call *call, GError **error)
+{
+    Shape shape = call->args[0].shape;
+    if (shape_is_empty(shape))
+        return give_null(call);
+    if (shape_type(shape) != SHAPE_MULTIPOLYGON && !argument_is(shape, SHAPE_POLYGON, error))
+        return false;
+    Box box = shape_box(shape);
+    double size = MAX(box.xmax - box.xmin, box.ymax - box.ymin), tolerance = call->args[1].real;
+    g_autoptr(GEOSGeometry) geometry = argument_geos(shape, error);
+    return geometry && give_geos(call,
+                                 GEOSMaximumInscribedCircle_r(
+                                     geos(), geometry, tolerance > 0 ? tolerance : size / 1000),
+                                 error);
+}
+
+static bool make_valid(Call *call, GError **error)
+{
+    Shape shape = call->args[0].shape;
+    g_autoptr(GEOSGeometry) geometry = argument_geos(shape, NULL);
+    if (geometry && GEOSisValid_r(geos(), geometry) != 1)
+        return give_geos(call, GEOSMakeValid_r(geos(), geometry), error);
+    /* What GEOS cannot even hold is repaired as it is on loading. */
+    bool repaired = false;
+    if (!geometry && !shape_repair(shape, call->out, &repaired, error))
+        return false;
+    if (!repaired)
+        wkb_put_shape(call->out, shape);
+    return true;
+}
+
+static GEOSGeometry *normalized(GEOSContextHandle_t context, const GEOSGeometry *geometry)
+{
+    g_autoptr(GEOSGeometry) copy = GEOSGeom_clone_r(context, geometry);
+    return copy && GEOSNormalize_r(context, copy) == 0 ? g_steal_pointer(&copy) : NULL;
+}
+
+static GEOSGeometry *voronoi(GEOSContextHandle_t context, const GEOSGeometry *geometry)
+{
+    return GEOSVoronoiDiagram_r(context, geometry, NULL, 0, 0);
+}
+
+static GEOSGeometry *on_grid(GEOSContextHandle_t context, const GEOSGeometry *geometry, double size)
+{
+    return GEOSGeom_setPrecision_r(context, geometry, size, GEOS_PREC_VALID_OUTPUT);
+}
+
+/* The position of the word among three. */
+static int choose(Value word, const char *const names[3], GError **error)
+{
+    g_autofree char *text = argument_text(word);
+    for (int i = 0; i < 3; i++)
+        if (g_ascii_strcasecmp(text, names[i]) == 0)
+            return i;
+    fail(error, "'%s' is none of %s, %s and %s", text, names[0], names[1], names[2]);
+    return -1;
+}
+
+static bool buffer_with(Call *call, gint64 cap, gint64 join, double mitre_limit, GError **error)
+{
+    if (!argument_between("segments", call->args[2].integer, 1, MAX_SEGMENTS, error) ||
+        !argument_between("cap", cap, CAP_ROUND, CAP_SQUARE, error) ||
+        !argument_between("join", join, JOIN_ROUND, JOIN_BEVEL, error))
+        return false;
+    if (!shape_is_finite(call->args[0].shape))
+        return fail(error, "the geometry has a NaN or infinite coordinate");
+    BufferStyle style = {call->args[2].integer, cap, join, mitre_limit};
+    return shape_buffer(call->args[0].shape, call->args[1].real, style, call->out, error);
+}
+
+static bool buffer_by_names(Call *call, GError **error)
+{
+    static const char *const caps[] = {
+        [CAP_ROUND] = "CAP_ROUND", [CAP_FLAT] = "CAP_FLAT", [CAP_SQUARE] = "CAP_SQUARE"};
+    static const char *const joins[] = {
+        [JOIN_ROUND] = "JOIN_ROUND", [JOIN_MITRE] = "JOIN_MITRE", [JOIN_BEVEL] = "JOIN_BEVEL"};
+    int cap = choose(call->args[3], caps, error);
+    int join = cap < 0 ? -1 : choose(call->args[4], joins, error);
+    return join >= 0 && buffer_with(call, cap, join, call->args[5].real, error);
+}
+
+static bool buffer_by_numbers(Call *call, GError **error)
+{
+    return buffer_with(call, call->args[3].integer, call->args[4].integer,
+                       BUFFER_STYLE_DEFAULT.mitre_limit, error);
+}
+
+/* clang-format off */
+const Function processing_functions[] = {
+    {{"ST_Buffer", "geom GEOMETRY, distance DOUBLE, segments INTEGER = 8, "
+      "cap VARCHAR = 'CAP_ROUND', join VARCHAR = 'JOIN_ROUND', mitre_limit DOUBLE = 5", "GEOMETRY",
+      "All within a distance. Also: CAP_FLAT, CAP_SQUARE; JOIN_MITRE, JOIN_BEVEL."},
+     buffer_by_names, FUNCTION_GEOS},
+    {{"ds_buffer", "geom GEOMETRY, distance DOUBLE, segments INTEGER, cap INTEGER, join INTEGER",
+      "GEOMETRY"}, buffer_by_numbers, FUNCTION_GEOS},
+    {{"ST_Intersection", "a GEOMETRY, b GEOMETRY", "GEOMETRY", "What the shapes have in common."},
+     overlay, FUNCTION_GEOS, .with.binary = GEOSIntersection_r},
+    {{"ST_Difference", "a GEOMETRY, b GEOMETRY", "GEOMETRY", "The part of a that is outside b."},
+     overlay, FUNCTION_GEOS, .with.binary = GEOSDifference_r},
+    {{"ST_SymDifference", "a GEOMETRY, b GEOMETRY", "GEOMETRY",
+      "What is in one of the shapes but not in both."},
+     overlay, FUNCTION_GEOS, .with.binary = GEOSSymDifference_r},
+    {{"ST_Union", "a GEOMETRY, b GEOMETRY", "GEOMETRY",
+      "Two shapes merged into one. For many rows, see ST_Union_Agg."},
+     overlay, FUNCTION_GEOS, .with.binary = GEOSUnion_r},
+    {{"ST_Boundary", "geom GEOMETRY", "GEOMETRY",
+      "The rings of polygons, or the ends of lines; NULL for a collection."},
+     boundary, FUNCTION_GEOS, .with.unary = GEOSBoundary_r},
+    {{"ST_Envelope", "geom GEOMETRY", "GEOMETRY",
+      "The bounding rectangle, with sides along the axes. That of a point is the point."},
+     unary, FUNCTION_GEOS, .with.unary = GEOSEnvelope_r},
+    {{"ST_MinimumRotatedRectangle", "geom GEOMETRY", "GEOMETRY",
+      "The smallest rectangle round the shape, at whatever angle."},
+     unary, FUNCTION_GEOS, .with.unary = GEOSMinimumRotatedRectangle_r},
+    {{"ST_ConvexHull", "geom GEOMETRY", "GEOMETRY",
+      "The outline that a rubber band round the shape would take."},
+     unary, FUNCTION_GEOS, .with.unary = GEOSConvexHull_r},
+    {{"ST_ConcaveHull", "geom GEOMETRY, ratio DOUBLE, allow_holes BOOLEAN", "GEOMETRY",
+      "An outline round the vertices, from tight (ratio 0) to convex (1)."},
+     concave_hull, FUNCTION_GEOS},
+    {{"ST_PointOnSurface", "geom GEOMETRY", "GEOMETRY", "A point that is sure to lie on the shape."},
+     unary, FUNCTION_GEOS, .with.unary = GEOSPointOnSurface_r},
+    {{"ST_MaximumInscribedCircle", "polygon GEOMETRY, tolerance DOUBLE = 0",
+      "STRUCT(center GEOMETRY, nearest GEOMETRY, radius DOUBLE)",
+      "The largest circle inside. Tolerance 0 means a thousandth of the polygon's size."},
+     inscribed_circle, FUNCTION_GEOS},
+    {{"ST_VoronoiDiagram", "geom GEOMETRY", "GEOMETRY",
+      "For each vertex, the polygon of the places that are nearest to it."},
+     unary, FUNCTION_GEOS, .with.unary = voronoi},
+    {{"ST_BuildArea", "lines GEOMETRY", "GEOMETRY",
+      "The area that lines enclose, with inner rings as holes."},
+     unary, FUNCTION_GEOS, .with.unary = GEOSBuildArea_r},
+    {{"ST_Node", "lines GEOMETRY", "GEOMETRY", "The lines, cut wherever they meet."},
+     unary, FUNCTION_GEOS, .with.unary = GEOSNode_r},
+    {{"ST_LineMerge", "lines GEOMETRY, directed BOOLEAN = false", "GEOMETRY",
+      "Joins lines where just two meet end to end; if directed, without turning any."},
+     merge_lines, FUNCTION_GEOS},
+    {{"ST_MakeValid", "geom GEOMETRY", "GEOMETRY",
+      "Repairs an invalid shape. A piece without area is kept as a line or point."},
+     make_valid, FUNCTION_GEOS},
+    {{"ST_Normalize", "geom GEOMETRY", "GEOMETRY",
+      "Puts parts and vertices in a standard order, so that like shapes compare equal."},
+     unary, FUNCTION_GEOS, .with.unary = normalized},
+    {{"ST_Simplify", "geom GEOMETRY, tolerance DOUBLE", "GEOMETRY",
+      "Drops vertices by the Douglas-Peucker method. Small polygons may vanish."},
+     tuned, FUNCTION_GEOS, .with.tuned = GEOSSimplify_r},
+    {{"ST_SimplifyPreserveTopology", "geom GEOMETRY, tolerance DOUBLE", "GEOMETRY",
+      "Drops vertices, but lets no ring vanish or cross another."},
+     tuned, FUNCTION_GEOS, .with.tuned = GEOSTopologyPreserveSimplify_r},
+    {{"ST_ReducePrecision", "geom GEOMETRY, size DOUBLE", "GEOMETRY",
+      "Rounds x and y to multiples of a size, and keeps the shape valid."},
+     tuned, FUNCTION_GEOS, .with.tuned = on_grid},
+    {{"ST_Snap", "geom GEOMETRY, target GEOMETRY, tolerance DOUBLE", "GEOMETRY",
+      "Pulls the shape to those vertices of the target that are within the tolerance."},
+     snap, FUNCTION_GEOS},
+    {{0}},
+};
+/* clang-format on */
