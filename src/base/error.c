@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/secret.h"
+
 /* A longer line is shown as a window of this many characters around the fault. */
 enum { SHOWN_WIDTH = 160 };
 
@@ -15,6 +17,7 @@ static void ducksoup_error_private_copy(const ErrorDetails *from, ErrorDetails *
     *to = *from;
     to->file = g_strdup(from->file);
     to->line_text = g_strdup(from->line_text);
+    to->subject = g_strdup(from->subject);
     to->hint = g_strdup(from->hint);
 }
 
@@ -22,6 +25,7 @@ static void ducksoup_error_private_clear(ErrorDetails *details)
 {
     g_free(details->file);
     g_free(details->line_text);
+    g_free(details->subject);
     g_free(details->hint);
 }
 
@@ -87,9 +91,22 @@ bool error_add_place(GError **error, Place place)
         }
     }
     details->file = g_strdup(place.file);
-    details->line_text = g_utf8_make_valid(start, strcspn(start, "\r\n"));
+    g_autofree char *line = g_utf8_make_valid(start, strcspn(start, "\r\n"));
+    details->line_text = secret_scrub(line);
     details->column = 1 + g_utf8_strlen(start, at - start);
     details->width = MAX(1, g_utf8_strlen(at, MIN(place.length, strcspn(at, "\r\n"))));
+    return false;
+}
+
+bool error_add_subject(GError **error, const char *format, ...)
+{
+    ErrorDetails *details = editable_details(error);
+    if (!details || details->subject)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    details->subject = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     return false;
 }
 
@@ -122,7 +139,8 @@ const ErrorDetails *error_details(const GError *error)
 /* Messages quote users' data, whose control characters must not drive the terminal. */
 static void append_printable(GString *out, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *scrubbed = secret_scrub(text);
+    g_autofree char *valid = g_utf8_make_valid(scrubbed, -1);
     for (const char *c = valid; *c; c++)
         g_string_append_c(out, g_ascii_iscntrl(*c) && *c != '\n' ? ' ' : *c);
 }
@@ -156,6 +174,11 @@ char *error_render(const GError *error, const char *label, bool colour)
     g_string_append_c(out, '\n');
     if (details->file)
         append_excerpt(out, details, margin, dim, mark, reset);
+    if (details->subject) {
+        g_string_append_printf(out, "%s%*s =%s in ", dim, margin, "", reset);
+        append_printable(out, details->subject);
+        g_string_append_c(out, '\n');
+    }
     if (details->hint) {
         g_string_append_printf(out, "%s%*s =%s ", dim, margin, "", reset);
         append_printable(out, details->hint);

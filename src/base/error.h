@@ -24,6 +24,7 @@ typedef struct {
     char *file; /* NULL without a place */
     char *line_text;
     int line, column, width; /* from 1, in characters */
+    char *subject;           /* the source, step or layer that it happened in */
     char *hint;
     guint32 row; /* in the rows that the failing call was given, or NO_ROW */
 } ErrorDetails;
@@ -40,6 +41,7 @@ void *fail_null_at(GError **error, Place place, const char *format, ...) G_GNUC_
 /* These add to an error that is set, of any domain, and give false. What is there already stays,
  * since the innermost caller knows best. */
 bool error_add_place(GError **error, Place place);
+bool error_add_subject(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool error_add_hint(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Sets or replaces the row, and gives false. */
