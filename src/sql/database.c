@@ -1,11 +1,19 @@
 #include "sql/database.h"
 
-#include <json.h>
+#include "base/words.h"
+#include "sql/fault.h"
+#include "sql/format.h"
+#include "sql/functions.h"
+#include "sql/query.h"
 
 struct Database {
     duckdb_database handle;
     GAsyncQueue *idle_connections;
-    duckdb_logical_type geometry_type;
+    Functions *functions;
+    GHashTable *parameters; /* lower-case name to duckdb_value */
+    gint64 now;
+    GMutex clock_lock;
+    bool clock_stopped;
 };
 
 static const char *const settings[][2] = {
@@ -33,18 +41,51 @@ static bool open_instance(Database *self, GError **error)
     return opened;
 }
 
+static bool run(duckdb_connection connection, const char *sql, duckdb_result *result,
+                GError **error)
+{
+    duckdb_result own;
+    bool done = duckdb_query(connection, sql, &own) == DuckDBSuccess ||
+                database_fail(duckdb_result_error(&own), error);
+    if (done && result)
+        *result = own;
+    else
+        duckdb_destroy_result(&own);
+    return done;
+}
+
+static bool set_up(Database *self, duckdb_connection connection, GError **error)
+{
+    /* The C API has no id for GEOMETRY, so the type is taken from a query. */
+    duckdb_result result;
+    if (!run(connection, "SELECT NULL::GEOMETRY", &result, error))
+        return false;
+    const SqlType *geometry = sql_type_intern("GEOMETRY", duckdb_column_logical_type(&result, 0));
+    duckdb_destroy_result(&result);
+    self->functions = functions_new(geometry->logical);
+    return query_register(connection, error);
+}
+
+static void value_free(void *data)
+{
+    duckdb_value value = data;
+    duckdb_destroy_value(&value);
+}
+
 Database *database_open(GError **error)
 {
     g_autoptr(Database) self = g_new0(Database, 1);
     self->idle_connections = g_async_queue_new();
-    duckdb_result result;
-    /* The C API has no id for GEOMETRY, so the type is taken from a query. */
-    if (!open_instance(self, error) ||
-        !database_execute(self, "SELECT NULL::GEOMETRY", &result, error))
+    self->parameters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, value_free);
+    /* In whole milliseconds, which every output format can hold. */
+    self->now = g_get_real_time() / 1000 * 1000;
+    g_mutex_init(&self->clock_lock);
+    if (!open_instance(self, error))
         return NULL;
-    self->geometry_type = duckdb_column_logical_type(&result, 0);
-    duckdb_destroy_result(&result);
-    return g_steal_pointer(&self);
+    duckdb_connection connection = database_borrow(self);
+    bool ready = set_up(self, connection, error);
+    database_hand_back(self, connection);
+    return ready ? g_steal_pointer(&self) : NULL;
 }
 
 void database_close(Database *self)
@@ -53,15 +94,18 @@ void database_close(Database *self)
          (connection = g_async_queue_try_pop(self->idle_connections));)
         duckdb_disconnect(&connection);
     g_async_queue_unref(self->idle_connections);
-    duckdb_destroy_logical_type(&self->geometry_type);
+    g_hash_table_unref(self->parameters);
     duckdb_close(&self->handle);
+    g_clear_pointer(&self->functions, functions_free);
+    g_mutex_clear(&self->clock_lock);
     g_free(self);
 }
 
 duckdb_connection database_borrow(Database *self)
 {
     duckdb_connection connection = g_async_queue_try_pop(self->idle_connections);
-    if (!connection && duckdb_connect(self->handle, &connection) != DuckDBSuccess)
+    if (!connection && (duckdb_connect(self->handle, &connection) != DuckDBSuccess ||
+                        !run(connection, "SET errors_as_json = true", NULL, NULL)))
         g_error("out of memory for a connection");
     return connection;
 }
@@ -71,14 +115,68 @@ void database_hand_back(Database *self, duckdb_connection connection)
     g_async_queue_push(self->idle_connections, connection);
 }
 
-duckdb_prepared_statement database_prepare(Database *self G_GNUC_UNUSED,
-                                           duckdb_connection connection, const char *sql,
-                                           GError **error)
+/* Each batch is a transaction of its own, with a time of its own. Macros hide the functions that
+ * read it, so that the whole run sees one moment. */
+static bool stop_clock(Database *self, duckdb_connection connection, const char *sql,
+                       GError **error)
+{
+    static const char *const clocks[][2] = {
+        {"now", ""},
+        {"get_current_timestamp", ""},
+        {"transaction_timestamp", ""},
+        {"today", "::DATE"},
+        {"current_date", "::DATE"},
+        {"get_current_time", "::TIMETZ"},
+        {"current_localtimestamp", "::TIMESTAMP"},
+        {"current_localtime", "::TIMESTAMP::TIME"},
+    };
+    bool reads_clock = sql_mentions(sql, "now") || sql_mentions(sql, "today") ||
+                       strcasestr(sql, "current_") || strcasestr(sql, "localtime") ||
+                       strcasestr(sql, "transaction_");
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->clock_lock);
+    if (!reads_clock || self->clock_stopped)
+        return true;
+    g_autoptr(GString) macros = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(clocks); i++)
+        g_string_append_printf(macros,
+                               "CREATE MACRO \"%s\"() AS make_timestamptz(%" G_GINT64_FORMAT ")%s;",
+                               clocks[i][0], self->now, clocks[i][1]);
+    self->clock_stopped = run(connection, macros->str, NULL, error);
+    return self->clock_stopped;
+}
+
+void database_set_parameter(Database *self, const char *name, duckdb_value value)
+{
+    g_hash_table_insert(self->parameters, g_ascii_strdown(name, -1), value);
+}
+
+static bool bind_parameters(Database *self, duckdb_prepared_statement statement, GError **error)
+{
+    for (idx_t i = 1; i <= duckdb_nparams(statement); i++) {
+        char *written = (char *)duckdb_parameter_name(statement, i);
+        g_autofree char *name = g_ascii_strdown(written, -1);
+        duckdb_free(written);
+        duckdb_value value = g_hash_table_lookup(self->parameters, name);
+        if (!value || duckdb_bind_value(statement, i, value) != DuckDBSuccess) {
+            g_autoptr(GPtrArray) names = g_hash_table_get_keys_as_ptr_array(self->parameters);
+            fail(error, "there is no parameter '%s' under 'params'", name);
+            return error_suggest(error, name, names, "parameters");
+        }
+    }
+    return true;
+}
+
+duckdb_prepared_statement database_prepare(Database *self, duckdb_connection connection,
+                                           const char *sql, GError **error)
 {
     duckdb_prepared_statement statement;
-    if (duckdb_prepare(connection, sql, &statement) == DuckDBSuccess)
+    if (!functions_load(self->functions, connection, sql, error) ||
+        !stop_clock(self, connection, sql, error))
+        return NULL;
+    if (duckdb_prepare(connection, sql, &statement) != DuckDBSuccess)
+        database_fail(duckdb_prepare_error(statement), error);
+    else if (bind_parameters(self, statement, error))
         return statement;
-    database_fail(duckdb_prepare_error(statement), error);
     duckdb_destroy_prepare(&statement);
     return NULL;
 }
@@ -116,10 +214,5 @@ bool database_fail(const char *message, GError **error)
         g_propagate_error(error, ours);
         return false;
     }
-    return fail(error, "%s", message);
-}
-
-duckdb_logical_type database_geometry_type(const Database *self)
-{
-    return self->geometry_type;
+    return sql_fault_set(error, message);
 }

@@ -18,7 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
 duckdb_connection database_borrow(Database *database);
 void database_hand_back(Database *database, duckdb_connection connection);
 
-/* Registers the geometry functions that `sql` mentions, then prepares it. */
+/* Takes `value`, which SQL can then use as `$name`. Call it before any query. */
+void database_set_parameter(Database *database, const char *name, duckdb_value value);
+
+/* Registers the geometry functions that `sql` mentions, prepares it and binds its parameters. */
 MUST_CHECK duckdb_prepared_statement database_prepare(Database *database,
                                                       duckdb_connection connection, const char *sql,
                                                       GError **error);
@@ -33,6 +36,3 @@ const char *database_raise(GError *error);
 
 /* Sets `error` from the message of a query that failed on this thread, and gives false. */
 bool database_fail(const char *message, GError **error);
-
-/* GEOMETRY without a CRS. Borrowed. */
-duckdb_logical_type database_geometry_type(const Database *database);

@@ -1,0 +1,236 @@
+#include "relation/aggregate.h"
+
+#include "relation/compute.h"
+#include "sql/query.h"
+
+typedef enum {
+    HOW_ANY,
+    HOW_MOST_COMMON,
+    HOW_FROM_LARGEST,
+    HOW_ALL,
+    HOW_SUM,
+    HOW_AVERAGE,
+    HOW_MIN,
+    HOW_MAX,
+    HOW_COUNT
+} How;
+
+static const char *const how_names[] = {"any",     "most_common", "from_largest", "all",   "sum",
+                                        "average", "min",         "max",          "count", NULL};
+
+/* DuckDB sees the rows in order and on one thread, so ties go to the first. */
+static const char *const how_sql[] = {
+    [HOW_ANY] = "any_value(%I)",
+    [HOW_MOST_COMMON] = "mode(%I)",
+    [HOW_FROM_LARGEST] = "arg_max(%I, coalesce(greatest(ST_Area(geom), ST_Length(geom)), 0))",
+    [HOW_ALL] = "list_aggregate(list_sort(list_distinct(list(%I::VARCHAR))), 'string_agg', ', ')",
+    [HOW_SUM] = "sum(%I)",
+    [HOW_AVERAGE] = "avg(%I)",
+    [HOW_MIN] = "min(%I)",
+    [HOW_MAX] = "max(%I)",
+    [HOW_COUNT] = "count(%I)",
+};
+
+#define AGGREGATE_OPTIONS(column_kind)                                                             \
+    {"to", OPTION_NAME, offsetof(Aggregate, to), .mistaken = " as name ",                          \
+     .help = "The name of the result. Without it, that of 'from'."},                               \
+        {"from",                                                                                   \
+         column_kind,                                                                              \
+         offsetof(Aggregate, from),                                                                \
+         .alias = "from_",                                                                         \
+         .mistaken = " column field ",                                                             \
+         .help = "The column to take the values from."},                                           \
+        {"how",                                                                                    \
+         OPTION_CHOICE,                                                                            \
+         offsetof(Aggregate, how),                                                                 \
+         .choices = how_names,                                                                     \
+         .mistaken = " func function ",                                                            \
+         .help = "How the values become one. NULLs are skipped."},                                 \
+        {"expr", OPTION_SQL, offsetof(Aggregate, expr),                                            \
+         .help = "An SQL aggregate, in place of 'from' and 'how'."}
+
+static const Option aggregate_options[] = {AGGREGATE_OPTIONS(OPTION_COLUMN), {0}};
+static const Option field_options[] = {AGGREGATE_OPTIONS(OPTION_SOURCE_COLUMN), {0}};
+static const Option copied_options[] = {
+    {"to", OPTION_NAME, offsetof(Aggregate, to), .required = true, .help = "The new column."},
+    {"from", OPTION_SOURCE_COLUMN, offsetof(Aggregate, from), .required = true, .alias = "from_",
+     .help = "The source's column."},
+    {0},
+};
+
+static bool check_aggregate(const void *settings, GError **error)
+{
+    const Aggregate *self = settings;
+    if (self->expr && (self->from || self->how >= 0))
+        return fail(error, "an aggregate has either 'expr', or 'from' and 'how', not both");
+    if (!self->expr && self->how < 0) {
+        fail(error, "'%s' does not say how its values are combined",
+             self->to     ? self->to->text
+             : self->from ? self->from->text
+                          : "this");
+        return error_add_hint(error,
+                              "write {from: column, how: ...} with any, most_common, from_largest, "
+                              "all, sum, average, min, max or count; or {expr: ...}");
+    }
+    if (!self->expr && !self->from && self->how != HOW_COUNT)
+        return fail(error, "'how: %s' needs 'from', the column whose values it combines",
+                    how_names[self->how]);
+    return aggregate_name(self) || fail(error, "this aggregate needs 'to', a name for its result");
+}
+
+const Record aggregate_record = {"an aggregate", aggregate_options, sizeof(Aggregate),
+                                 .check = check_aggregate};
+const Record summary_field_record = {"a field", field_options, sizeof(Aggregate),
+                                     .shorthand = "from", .keyed_by = "to"};
+const Record copied_field_record = {"a field", copied_options, sizeof(Aggregate),
+                                    .shorthand = "from", .keyed_by = "to"};
+
+bool aggregates_fit_match(const GPtrArray *fields, bool summarize, GError **error)
+{
+    for (guint i = 0; i < fields->len; i++) {
+        const Aggregate *field = fields->pdata[i];
+        if (summarize && !check_aggregate(field, error))
+            return error_add_place(error, field->node->place);
+        if (!summarize && (field->expr || field->how >= 0 || !field->from)) {
+            fail_at(error, field->node->place, "'%s' must name a column of the source",
+                    field->to->text);
+            return error_add_hint(error,
+                                  "to combine the values of all matches, add 'match: summarize'");
+        }
+    }
+    return true;
+}
+
+const Node *aggregate_name(const Aggregate *aggregate)
+{
+    return aggregate->to ? aggregate->to : aggregate->from;
+}
+
+struct Aggregator {
+    Relation *rows;
+    const GPtrArray *aggregates;
+    GArray *read; /* the positions in `rows` of the query's columns, which end with the group */
+    Query *query;
+    const GArray *fields;
+};
+
+static const char *aggregate_sql(Relation *rows, const Aggregate *aggregate, GError **error)
+{
+    if (aggregate->expr)
+        return snippet_expression(rows->stage, aggregate->expr, error);
+    if (!aggregate->from)
+        return "count(*)";
+    int index = relation_resolve(rows, aggregate->from, error);
+    if (index < 0 ||
+        (aggregate->how == HOW_FROM_LARGEST &&
+         relation_require_geometry(rows, "'how: from_largest'", aggregate->node->place, error) < 0))
+        return NULL;
+    const Column *column = relation_column(rows, index);
+    if ((aggregate->how == HOW_SUM || aggregate->how == HOW_AVERAGE) &&
+        !sql_type_is_number(column->type)) {
+        fail_at(error, aggregate->from->place, "'how: %s' needs numbers, but '%s' is %s",
+                how_names[aggregate->how], column->name, column->type->name);
+        error_add_hint(error, "cast the column first, or write expr: %s(CAST(%s AS DOUBLE))",
+                       aggregate->how == HOW_SUM ? "sum" : "avg", column->name);
+        return NULL;
+    }
+    g_autofree char *sql = sql_format(how_sql[aggregate->how], column->name);
+    return snippet_on_behalf(rows->stage, aggregate->node, sql);
+}
+
+static char *select_sql(Relation *rows, const GPtrArray *aggregates, const int *keys,
+                        guint key_count, GError **error)
+{
+    g_autoptr(GString) sql = g_string_new("SELECT ");
+    for (guint i = 0; i < aggregates->len; i++) {
+        const char *item = aggregate_sql(rows, aggregates->pdata[i], error);
+        if (!item)
+            return NULL;
+        sql_append(sql, "%s AS ds_value_%d, ", item, (int)i);
+    }
+    g_string_append(sql, "ds_group FROM ds_rows(0) GROUP BY ds_group");
+    for (guint i = 0; i < key_count; i++)
+        sql_append(sql, ", %I", relation_column(rows, keys[i])->name);
+    return g_strdup(sql->str);
+}
+
+Aggregator *aggregator_plan(Relation *reader, Relation *rows, const GPtrArray *aggregates,
+                            const int *keys, guint key_count, GError **error)
+{
+    g_autofree char *sql = select_sql(rows, aggregates, keys, key_count, error);
+    if (!sql)
+        return NULL;
+    Syntax syntax = snippet_syntax(rows->stage, sql);
+    g_ptr_array_unref(syntax.tables);
+    if (syntax.adds_rows)
+        return fail_null(error, "an aggregate gives one value, so it cannot use unnest");
+
+    Pool *pool = relation_pool(rows);
+    Aggregator *self = pool_new0(pool, Aggregator);
+    *self = (Aggregator){rows, aggregates, compute_columns_read(rows, sql)};
+    self->query =
+        pool_keep(pool, query_new(rows->stage->session->database, sql), (GDestroyNotify)query_free);
+    GArray *fields = pool_array(pool, sizeof(Field));
+    for (guint i = 0; i < self->read->len; i++) {
+        const Column *column = relation_column(rows, g_array_index(self->read, int, i));
+        g_array_append_vals(fields, &(Field){column->name, column->type}, 1);
+        relation_needs(reader, rows, g_array_index(self->read, int, i));
+    }
+    query_add_table(
+        self->query,
+        g_array_append_vals(fields, &(Field){"ds_group", sql_type(DUCKDB_TYPE_UINTEGER)}, 1));
+    if (!(self->fields = query_describe(self->query, error)))
+        snippet_explain(rows->stage, rows, sql, error);
+    else if (self->fields->len != aggregates->len + 1)
+        return fail_null(error, "an aggregate must give one column");
+    return self->fields ? self : NULL;
+}
+
+const SqlType *aggregator_type(const Aggregator *self, guint index)
+{
+    return g_array_index(self->fields, Field, index).type;
+}
+
+static Batch *members_as_table(const Aggregator *self, const Batch *table, const GArray *members)
+{
+    Batch *batch = batch_new(self->read->len + 1, members->len);
+    Vector *groups = batch->columns[self->read->len] =
+        vector_new(sql_type(DUCKDB_TYPE_UINTEGER), members->len);
+    g_autofree guint32 *rows = g_new(guint32, members->len);
+    for (guint i = 0; i < members->len; i++) {
+        rows[i] = g_array_index(members, Member, i).row;
+        vector_values(groups, guint32)[i] = g_array_index(members, Member, i).group;
+    }
+    for (guint i = 0; i < self->read->len; i++)
+        batch->columns[i] =
+            vector_take(table->columns[g_array_index(self->read, int, i)], rows, members->len);
+    return batch;
+}
+
+Batch *aggregator_run(Aggregator *self, const Batch *table, const GArray *members,
+                      guint32 group_count, GError **error)
+{
+    guint width = self->aggregates->len;
+    if (width == 0)
+        return batch_new(0, group_count);
+    g_autoptr(Batch) input = members_as_table(self, table, members);
+    g_autoptr(Batch) result = query_apply(self->query, input, error);
+    if (!result) {
+        snippet_explain(self->rows->stage, self->rows, query_sql(self->query), error);
+        error_set_row(error, NO_ROW);
+        return NULL;
+    }
+    g_autofree guint32 *rows = g_new(guint32, group_count + 1);
+    memset(rows, 0xFF, sizeof *rows * group_count);
+    for (guint32 row = 0; row < result->rows; row++)
+        rows[vector_values(result->columns[width], guint32)[row]] = row;
+
+    Batch *output = batch_new(width, group_count);
+    for (guint i = 0; i < width; i++) {
+        Vector *values = output->columns[i] = vector_take(result->columns[i], rows, group_count);
+        /* A NULL row holds zeroes already. */
+        if (((const Aggregate *)self->aggregates->pdata[i])->how == HOW_COUNT && values->validity)
+            memset(values->validity, 0xFF, (group_count + 7) / 8);
+    }
+    return output;
+}

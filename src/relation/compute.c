@@ -1,0 +1,323 @@
+#include "relation/compute.h"
+
+#include "base/words.h"
+#include "relation/select.h"
+
+typedef struct {
+    int column;
+    const char *sql;
+} Expression;
+
+/* An input column under the name that the expressions know it by. */
+typedef struct {
+    const char *name;
+    int from;
+} Argument;
+
+typedef struct {
+    GArray *expressions, *arguments;
+    bool adds_rows;
+    SelectTables tables;
+
+    /* Once prepared: only what is needed. */
+    Query *query;
+    GArray *fed, *made; /* positions in the input, and here */
+} Compute;
+
+static const RelationType by_batch, all_at_once;
+
+Relation *compute_new(Relation *input)
+{
+    Relation *self = relation_derive(input, &by_batch, sizeof(Compute));
+    Compute *compute = self->state;
+    compute->expressions = pool_array(relation_pool(self), sizeof(Expression));
+    compute->arguments = pool_array(relation_pool(self), sizeof(Argument));
+    return self;
+}
+
+GArray *compute_columns_read(const Relation *rows, const char *sql)
+{
+    Syntax syntax = snippet_syntax(rows->stage, sql);
+    g_ptr_array_unref(syntax.tables);
+    GArray *read = pool_array(relation_pool(rows), sizeof(int));
+    for (int i = 0; i < relation_width(rows); i++) {
+        const Column *column = relation_column(rows, i);
+        if ((syntax.sees_all_columns && !column->hidden) || sql_mentions(sql, column->name))
+            g_array_append_val(read, i);
+    }
+    return read;
+}
+
+static const Argument *find_argument(const Compute *compute, const char *name)
+{
+    for (guint i = 0; i < compute->arguments->len; i++)
+        if (name_equal(g_array_index(compute->arguments, Argument, i).name, name))
+            return &g_array_index(compute->arguments, Argument, i);
+    return NULL;
+}
+
+/* Whether an expression can go in the same SELECT as those before it. */
+static bool fits(const Relation *self, const GArray *read)
+{
+    const Compute *compute = self->state;
+    if (self->type == &all_at_once)
+        return false;
+    for (guint i = 0; i < read->len; i++) {
+        const Column *column = relation_column(self, g_array_index(read, int, i));
+        const Argument *known = find_argument(compute, column->name);
+        if (column->from < 0 || (known && known->from != column->from))
+            return false;
+    }
+    return true;
+}
+
+/* The table's last column numbers its rows, for the expressions that add rows or reorder them. */
+static Query *query_for(Relation *self, GArray *fields, const char *list, bool numbered,
+                        bool ordered)
+{
+    const SelectTables *tables = &((Compute *)self->state)->tables;
+    g_autofree char *select =
+        sql_format("SELECT %s%s FROM ds_rows(0)", list, numbered ? ", ds_row" : "");
+    g_autofree char *sorted = sql_format("SELECT * FROM (SELECT *, row_number() OVER () AS ds_part "
+                                         "FROM (%s)) ORDER BY ds_row, ds_part",
+                                         select);
+    g_autofree char *sql =
+        sql_format("%s%s", tables->with ? tables->with : "", ordered ? sorted : select);
+    if (numbered)
+        g_array_append_vals(fields, &(Field){"ds_row", sql_type(DUCKDB_TYPE_UINTEGER)}, 1);
+    Query *query = query_new(self->stage->session->database, sql);
+    query_add_table(query, fields);
+    select_tables_declare(tables, query);
+    return query;
+}
+
+/* Selecting the row's number too is what makes a stray aggregate an error. */
+static const SqlType *bind(Relation *self, const GArray *read, const char *sql, GError **error)
+{
+    g_autoptr(GArray) fields = g_array_new(false, false, sizeof(Field));
+    for (guint i = 0; i < read->len; i++) {
+        const Column *column = relation_column(self, g_array_index(read, int, i));
+        g_array_append_vals(fields, &(Field){column->name, column->type}, 1);
+    }
+    g_autoptr(Query) query = query_for(self, fields, sql, true, false);
+    const GArray *result = query_describe(query, error);
+    if (!result)
+        snippet_explain(self->stage, self, query_sql(query), error);
+    else if (result->len != 2)
+        return fail_null(error, "this expression gives %u columns, not one", result->len - 1);
+    return result ? g_array_index(result, Field, 0).type : NULL;
+}
+
+static int add_sql(Relation **rows, const char *sql, GError **error)
+{
+    const GArray *read = compute_columns_read(*rows, sql);
+    Syntax syntax = snippet_syntax((*rows)->stage, sql);
+    g_autoptr(GPtrArray) table_names = syntax.tables;
+    Relation *self = !syntax.sees_all_rows && fits(*rows, read) ? *rows : compute_new(*rows);
+    Compute *compute = self->state;
+    if (syntax.sees_all_rows) {
+        self->type = &all_at_once;
+        compute->tables = select_tables_find(self, table_names, 1);
+    }
+    const SqlType *type = bind(self, read, sql, error);
+    if (!type)
+        return -1;
+
+    Expression expression = {relation_add_column(self, NULL, type), sql};
+    g_array_append_val(compute->expressions, expression);
+    compute->adds_rows |= syntax.adds_rows;
+    for (guint i = 0; i < read->len; i++) {
+        const Column *column = relation_column(self, g_array_index(read, int, i));
+        if (!find_argument(compute, column->name))
+            g_array_append_vals(compute->arguments, &(Argument){column->name, column->from}, 1);
+        relation_column_needs(self, expression.column, self->input, column->from);
+    }
+    if (syntax.adds_rows)
+        relation_needs(self, self, expression.column);
+    *rows = self;
+    return expression.column;
+}
+
+static int add_formatted(Relation **rows, GError **error, const char *format, va_list arguments)
+{
+    return add_sql(rows, pool_take_text(relation_pool(*rows), sql_format_list(format, arguments)),
+                   error);
+}
+
+int compute_add(Relation **rows, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int column = add_formatted(rows, error, format, arguments);
+    va_end(arguments);
+    return column;
+}
+
+int compute_add_expression(Relation **rows, const Node *expression, GError **error)
+{
+    const char *sql = snippet_expression((*rows)->stage, expression, error);
+    return sql ? add_sql(rows, sql, error) : -1;
+}
+
+int compute_add_condition(Relation **rows, const Node *condition, GError **error)
+{
+    int column = compute_add_expression(rows, condition, error);
+    if (column < 0 || relation_column(*rows, column)->type->id == DUCKDB_TYPE_BOOLEAN)
+        return column;
+    const Column *value = relation_column(*rows, column);
+    if (!sql_type_is_number(value->type) && !sql_type_is_text(value->type)) {
+        fail_at(error, condition->place, "a condition must be true or false, but this gives %s",
+                value->type->name);
+        error_add_hint(error, "compare it with something, or add IS NOT NULL");
+        return -1;
+    }
+    g_autofree char *cast = sql_format("CAST(%I AS BOOLEAN)", value->name);
+    return add_sql(rows, snippet_on_behalf((*rows)->stage, condition, cast), error);
+}
+
+int compute_add_cast(Relation **rows, int column, const SqlType *type, GError **error)
+{
+    const Column *value = relation_column(*rows, column);
+    return value->type == type
+               ? column
+               : compute_add(rows, error, "CAST(%I AS %s)", value->name, type->name);
+}
+
+int compute_add_copy(Relation **rows, int column)
+{
+    if (relation_column(*rows, column)->from < 0)
+        *rows = compute_new(*rows);
+    return relation_add_alias(*rows, relation_column(*rows, column)->from);
+}
+
+int compute_add_key(Relation **rows, const int *columns, guint count, GError **error)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < count; i++) {
+        const Column *column = relation_column(*rows, columns[i]);
+        sql_append(list,
+                   column->type->is_geometry ? "%sST_AsWKB(%I), 'ASC NULLS LAST'"
+                                             : "%s%I, 'ASC NULLS LAST'",
+                   i > 0 ? ", " : "", column->name);
+    }
+    return compute_add(rows, error, "create_sort_key(%s)::BLOB", list->str);
+}
+
+Relation *relation_replace_geometry(Relation *input, GError **error, const char *format, ...)
+{
+    Relation *rows = compute_new(input);
+    va_list arguments;
+    va_start(arguments, format);
+    int column = add_formatted(&rows, error, format, arguments);
+    va_end(arguments);
+    if (column < 0)
+        return NULL;
+    relation_set_geometry(rows, column);
+    return rows;
+}
+
+static bool is_numbered(const Relation *self)
+{
+    return ((Compute *)self->state)->adds_rows || self->type == &all_at_once;
+}
+
+static bool prepare(Relation *self, GError **error)
+{
+    Compute *compute = self->state;
+    g_autoptr(GString) list = g_string_new(NULL);
+    compute->made = pool_array(relation_pool(self), sizeof(int));
+    compute->fed = pool_array(relation_pool(self), sizeof(int));
+    for (guint i = 0; i < compute->expressions->len; i++) {
+        const Expression *expression = &g_array_index(compute->expressions, Expression, i);
+        if (!relation_column(self, expression->column)->needed)
+            continue;
+        sql_append(list, "%s%s AS ds_value_%d", list->len > 0 ? ", " : "", expression->sql, (int)i);
+        g_array_append_val(compute->made, expression->column);
+    }
+    if (compute->made->len == 0)
+        return true;
+
+    g_autoptr(GArray) fields = g_array_new(false, false, sizeof(Field));
+    for (guint i = 0; i < compute->arguments->len; i++) {
+        const Argument *argument = &g_array_index(compute->arguments, Argument, i);
+        const Column *column = relation_column(self->input, argument->from);
+        if (column->needed) {
+            g_array_append_vals(fields, &(Field){argument->name, column->type}, 1);
+            g_array_append_val(compute->fed, argument->from);
+        }
+    }
+    compute->query =
+        query_for(self, fields, list->str, is_numbered(self), self->type == &all_at_once);
+    return query_describe(compute->query, error) ||
+           snippet_explain(self->stage, self, query_sql(compute->query), error);
+}
+
+static Batch *arguments_of(const Relation *self, const Batch *input)
+{
+    const GArray *fed = ((Compute *)self->state)->fed;
+    Batch *table = batch_new(fed->len + is_numbered(self), input->rows);
+    for (guint i = 0; i < fed->len; i++)
+        table->columns[i] = vector_ref(input->columns[g_array_index(fed, int, i)]);
+    if (is_numbered(self))
+        table->columns[fed->len] = vector_new_sequence(input->rows);
+    return table;
+}
+
+/* The first row that fails, found by halving, or NO_ROW. `error` becomes that row's. */
+static guint32 find_failing_row(Query *query, Batch *table, GError **error)
+{
+    guint32 start = 0, count = table->rows;
+    while (count > 0) {
+        guint32 half = MAX(1, count / 2);
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(Batch) part = batch_slice(table, start, half);
+        g_autoptr(Batch) result = query_apply(query, part, &failure);
+        if (!result && half == 1) {
+            g_clear_error(error);
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return start;
+        }
+        start += result ? half : 0;
+        count = result ? count - half : half;
+    }
+    return NO_ROW;
+}
+
+static Batch *evaluate(Relation *self, Batch *table, GError **error)
+{
+    Compute *compute = self->state;
+    bool whole = self->type == &all_at_once;
+    Batch *result = whole ? select_tables_collect(&compute->tables, compute->query, table, error)
+                          : query_apply(compute->query, table, error);
+    if (result)
+        return result;
+    guint32 row = whole ? NO_ROW : find_failing_row(compute->query, table, error);
+    snippet_explain(self->stage, self, query_sql(compute->query), error);
+    error_set_row(error, row);
+    return NULL;
+}
+
+static Batch *apply(Relation *self, Batch *input, GError **error)
+{
+    const Compute *compute = self->state;
+    if (!compute->query)
+        return relation_carry(self, input, NULL, 0);
+    g_autoptr(Batch) table = arguments_of(self, input);
+    g_autoptr(Batch) result = evaluate(self, table, error);
+    if (!result)
+        return NULL;
+    const guint32 *rows = compute->adds_rows ? result->columns[compute->made->len]->data : NULL;
+    Batch *output = relation_carry(self, input, rows, result->rows);
+    for (guint i = 0; i < compute->made->len; i++)
+        output->columns[g_array_index(compute->made, int, i)] = vector_ref(result->columns[i]);
+    return output;
+}
+
+static void release(Relation *self)
+{
+    g_clear_pointer(&((Compute *)self->state)->query, query_free);
+}
+
+static const RelationType by_batch = {.prepare = prepare, .apply = apply, .release = release};
+static const RelationType all_at_once = {
+    .prepare = prepare, .apply = apply, .release = release, .whole = true};

@@ -1,0 +1,11 @@
+/* Runs relations. A chain of those that work batch by batch is fused: each of several threads takes
+ * the next batch through the whole chain, and the results are given out in order. */
+#pragma once
+
+#include "relation/relation.h"
+
+/* Each reader that was counted opens it once. Its errors name their stage and row. */
+MUST_CHECK Stream *relation_open(Relation *relation, GError **error);
+
+/* Opens it and reads all rows into one batch. */
+MUST_CHECK Batch *relation_collect(Relation *relation, GError **error);

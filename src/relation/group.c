@@ -1,0 +1,213 @@
+#include "relation/group.h"
+
+#include "base/words.h"
+#include "relation/compute.h"
+#include "relation/number.h"
+
+static const Option key_options[] = {
+    {"from", OPTION_COLUMN, offsetof(GroupKey, from), .alias = "from_",
+     .help = "The column to group by."},
+    {"to", OPTION_NAME, offsetof(GroupKey, to), .help = "The name of the key in the result."},
+    {"expr", OPTION_SQL, offsetof(GroupKey, expr),
+     .help = "SQL that computes the value to group by."},
+    {0},
+};
+
+static bool check_key(const void *settings, GError **error)
+{
+    const GroupKey *key = settings;
+    return (key->from && !key->expr) || (!key->from && key->to && key->expr) ||
+           fail(error, "an item of 'by' is a column's name, or has both 'to' and 'expr'");
+}
+
+const Record group_key_record = {"an item of 'by'", key_options, sizeof(GroupKey),
+                                 .shorthand = "from", .check = check_key};
+
+typedef struct {
+    const void *settings;
+    GroupKernel group_kernel;
+    LayerKernel layer_kernel;
+    int shape, group, geometry; /* the first two in the input */
+    guint key_count;
+    bool adds_empty_group;
+    Aggregator *aggregator;
+} State;
+
+static Vector *shapes_of(Pieces *pieces, Vector *input)
+{
+    Vector *shapes = vector_new(sql_type_geometry(), pieces->items->len);
+    for (guint i = 0; i < pieces->items->len; i++)
+        vector_set_shape(shapes, i, pieces_at(pieces, i)->shape);
+    vector_keep(shapes, pieces, (GDestroyNotify)pieces_free);
+    vector_keep_vector(shapes, input);
+    return shapes;
+}
+
+/* Takes `pieces`. */
+static Batch *batch_of(Relation *self, const Batch *input, Pieces *pieces)
+{
+    const State *state = self->state;
+    g_autofree guint32 *rows = g_new(guint32, pieces->items->len + 1);
+    for (guint i = 0; i < pieces->items->len; i++)
+        rows[i] = pieces_at(pieces, i)->row;
+    Batch *output = relation_carry(self, input, rows, pieces->items->len);
+    if (state->geometry >= 0)
+        output->columns[state->geometry] = shapes_of(pieces, input->columns[state->shape]);
+    else
+        pieces_free(pieces);
+    return output;
+}
+
+static bool first_rows(const Layer *layer, Pieces *out, GArray *members G_GNUC_UNUSED,
+                       GError **error G_GNUC_UNUSED)
+{
+    for (guint32 row = 0; row < layer->count; row++)
+        if (layer->groups[row] == out->items->len)
+            pieces_add(out, (Piece){row});
+    while (out->items->len < layer->group_count)
+        pieces_add(out, (Piece){NO_ROW});
+    return true;
+}
+
+static Batch *group_apply(Relation *self, Batch *input, GError **error)
+{
+    const State *state = self->state;
+    g_autofree Shape *shapes =
+        state->shape >= 0 ? vector_shapes(input->columns[state->shape], input->rows) : NULL;
+    Layer layer = {
+        state->settings,      input, shapes, input->rows, input->columns[state->group]->data,
+        state->key_count == 0};
+    for (guint32 row = 0; row < layer.count; row++)
+        layer.group_count = MAX(layer.group_count, layer.groups[row] + 1);
+    layer.group_count += state->adds_empty_group;
+
+    g_autoptr(Pieces) pieces = pieces_new();
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(Member));
+    if (!state->group_kernel(&layer, pieces, members, error))
+        return NULL;
+    for (guint32 row = members->len > 0 ? layer.count : 0; row < layer.count; row++)
+        g_array_append_vals(members, &(Member){layer.groups[row], row}, 1);
+    g_autoptr(Batch) values =
+        aggregator_run(state->aggregator, input, members, pieces->items->len, error);
+    if (!values)
+        return NULL;
+    Batch *output = batch_of(self, input, g_steal_pointer(&pieces));
+    for (guint i = 0; i < values->width; i++)
+        output->columns[state->key_count + i] = vector_ref(values->columns[i]);
+    /* These are new rows, to be numbered afresh. */
+    output->origin = NULL;
+    return output;
+}
+
+/* The result's columns are the keys and the aggregates, still hidden. */
+static Relation *plan_groups(Relation *input, const int *keys, guint key_count,
+                             const GPtrArray *aggregates, GError **error)
+{
+    static const RelationType type = {.apply = group_apply, .whole = true};
+    int group;
+    Relation *numbered = relation_number_groups(input, keys, key_count, &group, error);
+    if (!numbered)
+        return NULL;
+    Relation *self = relation_derive(numbered, &type, sizeof(State));
+    State *state = self->state;
+    *state = (State){.group_kernel = first_rows,
+                     .shape = -1,
+                     .group = group,
+                     .geometry = -1,
+                     .key_count = key_count};
+    relation_needs(self, numbered, group);
+    g_array_set_size(self->columns, 0);
+    for (guint i = 0; i < key_count; i++)
+        relation_add_alias(self, keys[i]);
+    if (!(state->aggregator = aggregator_plan(self, numbered, aggregates, keys, key_count, error)))
+        return NULL;
+    for (guint i = 0; i < aggregates->len; i++)
+        relation_add_column(self, NULL, aggregator_type(state->aggregator, i));
+    return self;
+}
+
+Relation *relation_summarize_by(Relation *input, int key, const GPtrArray *aggregates,
+                                GError **error)
+{
+    Relation *self = plan_groups(input, &key, 1, aggregates, error);
+    if (self)
+        ((State *)self->state)->adds_empty_group = true;
+    return self;
+}
+
+static bool name_result(Relation *self, int column, const char *name, Place place, GError **error)
+{
+    if (name_equal(name, GEOMETRY_NAME))
+        return fail_at(error, place,
+                       "'%s' is the name of the geometry, so a key or an aggregate cannot have it",
+                       name);
+    if (relation_find(self, name) >= 0) {
+        fail_at(error, place, "two results are called '%s'", name);
+        return error_add_hint(error, "give one of them another name with 'to'");
+    }
+    relation_name_column(self, column, name);
+    return true;
+}
+
+/* A computed key is also there under its name for the aggregates, unless a column has that name. */
+static int add_key(Relation **rows, const GroupKey *key, GError **error)
+{
+    int column = key->expr ? compute_add_expression(rows, key->expr, error)
+                           : relation_resolve(*rows, key->from, error);
+    if (column >= 0 && key->expr && relation_find(*rows, key->to->text) < 0)
+        relation_name_column(*rows, column, key->to->text);
+    return column;
+}
+
+Relation *relation_group(Relation *input, const Grouping *grouping, GroupKernel kernel,
+                         GError **error)
+{
+    const GPtrArray *by = grouping->by, *aggregates = grouping->aggregates;
+    Relation *rows = compute_new(input);
+    g_autofree int *keys = g_new(int, by->len + 1);
+    for (guint i = 0; i < by->len; i++)
+        if ((keys[i] = add_key(&rows, by->pdata[i], error)) < 0)
+            return NULL;
+    Relation *self = plan_groups(rows, keys, by->len, aggregates, error);
+    for (guint i = 0; self && i < by->len + aggregates->len; i++) {
+        const GroupKey *key = i < by->len ? by->pdata[i] : NULL;
+        const Node *name = !key      ? aggregate_name(aggregates->pdata[i - by->len])
+                           : key->to ? key->to
+                                     : key->from;
+        if (!name_result(self, (int)i, name->text, name->place, error))
+            return NULL;
+    }
+    if (self && kernel) {
+        State *state = self->state;
+        state->settings = grouping;
+        state->group_kernel = kernel;
+        state->shape = relation_geometry(input);
+        state->geometry = relation_add_column(self, GEOMETRY_NAME, sql_type_geometry());
+        relation_needs(self, self->input, state->shape);
+    }
+    return self;
+}
+
+static Batch *rework_apply(Relation *self, Batch *input, GError **error)
+{
+    const State *state = self->state;
+    g_autofree Shape *shapes = vector_shapes(input->columns[state->shape], input->rows);
+    g_autoptr(Pieces) pieces = pieces_new();
+    if (!state->layer_kernel(&(Layer){state->settings, input, shapes, input->rows}, pieces, error))
+        return NULL;
+    return batch_of(self, input, g_steal_pointer(&pieces));
+}
+
+Relation *relation_rework(Relation *input, LayerKernel kernel, const void *settings, int reads)
+{
+    static const RelationType type = {.apply = rework_apply, .whole = true};
+    Relation *self = relation_derive(input, &type, sizeof(State));
+    State *state = self->state;
+    *state = (State){settings, .layer_kernel = kernel, .shape = relation_geometry(input)};
+    state->geometry = relation_add_column(self, NULL, sql_type_geometry());
+    relation_set_geometry(self, state->geometry);
+    relation_needs(self, input, state->shape);
+    if (reads >= 0)
+        relation_needs(self, input, reads);
+    return self;
+}

@@ -1,0 +1,61 @@
+/* Steps that see the whole layer at once, and give new rows. */
+#pragma once
+
+#include "relation/aggregate.h"
+
+/* An item of `by`: a column, or {to, expr}. */
+typedef struct {
+    const Node *node;
+    const Node *from, *to, *expr;
+} GroupKey;
+
+extern const Record group_key_record;
+
+/* The options that the grouping steps share. Their settings start with this struct. */
+typedef struct {
+    const GPtrArray *by, *aggregates;
+} Grouping;
+
+#define GROUPING_OPTIONS                                                                           \
+    {"by",                                                                                         \
+     OPTION_RECORD,                                                                                \
+     offsetof(Grouping, by),                                                                       \
+     OPTION_LIST,                                                                                  \
+     .record = &group_key_record,                                                                  \
+     .mistaken = " group_by fields columns ",                                                      \
+     .help = "Rows with equal values here form a group: columns, or {to, expr}. Without it, all "  \
+             "rows do."},                                                                          \
+        {"aggregates",                                                                             \
+         OPTION_RECORD,                                                                            \
+         offsetof(Grouping, aggregates),                                                           \
+         OPTION_LIST,                                                                              \
+         .record = &aggregate_record,                                                              \
+         .help = "The other columns to keep, each with one value per result."}
+
+/* What a kernel gets. */
+typedef struct {
+    const void *settings;
+    const Batch *batch;
+    const Shape *shapes;
+    guint32 count;
+    const guint32 *groups; /* per row, numbered by first appearance */
+    guint32 group_count;
+} Layer;
+
+/* Adds a piece per result. If that is not one per group, it lists their rows in `members`. */
+typedef bool (*GroupKernel)(const Layer *layer, Pieces *out, GArray *members, GError **error);
+
+/* The keys, the aggregates and the kernel's shape. Without a kernel: a table of the groups. */
+MUST_CHECK Relation *relation_group(Relation *input, const Grouping *grouping, GroupKernel kernel,
+                                    GError **error);
+
+/* A table with a row per distinct value of the column `key`: that value, then the aggregates, all
+ * hidden. A last row, with a NULL key, stands for no rows at all. */
+MUST_CHECK Relation *relation_summarize_by(Relation *input, int key, const GPtrArray *aggregates,
+                                           GError **error);
+
+/* Adds a piece per result, whose other columns are those of its row. It sees no groups. */
+typedef bool (*LayerKernel)(const Layer *layer, Pieces *out, GError **error);
+
+/* `reads` is a further column that the kernel reads, or -1. */
+Relation *relation_rework(Relation *input, LayerKernel kernel, const void *settings, int reads);

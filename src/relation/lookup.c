@@ -1,0 +1,166 @@
+#include "relation/lookup.h"
+
+#include "base/key_set.h"
+#include "relation/compute.h"
+#include "relation/concat.h"
+#include "relation/group.h"
+
+const char *const match_names[] = {"first", "all", "summarize", NULL};
+
+typedef struct {
+    int key[2], source_key[2]; /* each ending with -1 */
+    Match match;
+} Settings;
+
+/* The source's rows, chained per key in row order. */
+typedef struct {
+    KeySet *keys;
+    guint32 *first, *next;
+} Index;
+
+static void *index_new(const void *settings, const Batch *source, const Shape *shapes G_GNUC_UNUSED,
+                       GError **error G_GNUC_UNUSED)
+{
+    const Vector *keys = source->columns[((const Settings *)settings)->source_key[0]];
+    Index *index = g_new(Index, 1);
+    *index =
+        (Index){key_set_new(), g_new(guint32, source->rows + 1), g_new(guint32, source->rows + 1)};
+    for (guint32 row = source->rows; row-- > 0;) {
+        Bytes key = vector_bytes(keys, row);
+        if (!key.data)
+            continue;
+        guint32 known = key_set_size(index->keys),
+                number = key_set_add(index->keys, key.data, key.size);
+        index->next[row] = number == known ? NO_ROW : index->first[number];
+        index->first[number] = row;
+    }
+    return index;
+}
+
+static void index_free(void *data)
+{
+    Index *index = data;
+    key_set_free(index->keys);
+    g_free(index->first);
+    g_free(index->next);
+    g_free(index);
+}
+
+static bool find(const ProbeRow *row, Pieces *out, GError **error G_GNUC_UNUSED)
+{
+    const Settings *settings = row->settings;
+    const Index *index = row->index;
+    Bytes key = vector_bytes(row->batch->columns[settings->key[0]], row->row);
+    guint32 number = key.data ? key_set_find(index->keys, key.data, key.size) : NO_ROW;
+    for (guint32 match = number == NO_ROW ? NO_ROW : index->first[number]; match != NO_ROW;) {
+        pieces_add(out, (Piece){match});
+        match = settings->match == MATCH_ALL ? index->next[match] : NO_ROW;
+    }
+    return true;
+}
+
+/* The type in which two columns are compared, or NULL. */
+static const SqlType *comparison_type(Database *database, const SqlType *a, const SqlType *b)
+{
+    if (sql_type_is_text(a) == sql_type_is_text(b))
+        return sql_type_is_text(a) ? sql_type(DUCKDB_TYPE_VARCHAR) : common_type(database, a, b);
+    const SqlType *other = sql_type_is_text(a) ? b : a;
+    if (sql_type_is_integer(other))
+        return sql_type(DUCKDB_TYPE_HUGEINT);
+    return other->id == DUCKDB_TYPE_DECIMAL ? sql_type(DUCKDB_TYPE_DOUBLE)
+           : other->id == DUCKDB_TYPE_ENUM  ? sql_type(DUCKDB_TYPE_VARCHAR)
+                                            : other;
+}
+
+/* A cast to an integer rounds, but '6.6' is not 7. */
+static void append_value(GString *sql, const Column *column, const SqlType *type)
+{
+    const char *name = column->name;
+    if (sql_type_is_text(column->type) && sql_type_is_integer(type))
+        sql_append(sql,
+                   "CASE WHEN TRY_CAST(%I AS DOUBLE) = round(TRY_CAST(%I AS DOUBLE)) THEN "
+                   "TRY_CAST(%I AS HUGEINT) END",
+                   name, name, name);
+    else
+        sql_append(sql, type->is_geometry ? "ST_AsWKB(TRY_CAST(%I AS %s))" : "TRY_CAST(%I AS %s)",
+                   name, type->name);
+}
+
+static int add_key(Relation **rows, const int *columns, const SqlType *const *types, guint count,
+                   GError **error)
+{
+    /* Text is its own key, and needs no SQL. */
+    if (count == 1 && sql_type_is_text(types[0]) &&
+        sql_type_is_text(relation_column(*rows, columns[0])->type))
+        return columns[0];
+    g_autoptr(GString) present = g_string_new("true"), parts = g_string_new(NULL);
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GString) value = g_string_new(NULL);
+        append_value(value, relation_column(*rows, columns[i]), types[i]);
+        sql_append(present, " AND %s IS NOT NULL", value->str);
+        sql_append(parts, "%s%s, 'ASC NULLS LAST'", i > 0 ? ", " : "", value->str);
+    }
+    if (count == 1 && sql_type_is_text(types[0]))
+        return compute_add_cast(rows, columns[0], types[0], error);
+    return compute_add(rows, error, "CASE WHEN %s THEN create_sort_key(%s)::BLOB END", present->str,
+                       parts->str);
+}
+
+bool lookup_add_keys(Relation **left, Relation **right, const Lookup *lookup, int *left_key,
+                     int *right_key, GError **error)
+{
+    g_autofree const SqlType **types = g_new(const SqlType *, lookup->count);
+    for (guint i = 0; i < lookup->count; i++) {
+        const SqlType *ours = relation_column(*left, lookup->left[i])->type;
+        const Column *theirs = relation_column(*right, lookup->right[i]);
+        if (!(types[i] = comparison_type((*left)->stage->session->database, ours, theirs->type))) {
+            fail(error, "%s cannot be compared with '%s', which is %s", ours->name, theirs->name,
+                 theirs->type->name);
+            return error_add_hint(error, "cast one side to the type of the other");
+        }
+    }
+    return (*left_key = add_key(left, lookup->left, types, lookup->count, error)) >= 0 &&
+           (*right_key = add_key(right, lookup->right, types, lookup->count, error)) >= 0;
+}
+
+/* Summarizing the source once per key keeps the cost from being rows times matches. The result is
+ * then looked up like any table. */
+static bool summarize_source(Probe *probe, Settings *settings, GError **error)
+{
+    Pool *pool = relation_pool(probe->source);
+    Relation *summary =
+        relation_summarize_by(probe->source, settings->source_key[0], probe->fields, error);
+    GPtrArray *copies = pool_list(pool);
+    for (guint i = 0; summary && i < probe->fields->len; i++) {
+        Aggregate *copy = pool_copy(pool, probe->fields->pdata[i], sizeof(Aggregate));
+        copy->from = node_new_text(pool, pool_printf(pool, "%u", i), copy->node->place);
+        relation_name_column(summary, (int)i + 1, copy->from->text);
+        g_ptr_array_add(copies, copy);
+    }
+    settings->source_key[0] = 0;
+    probe->source = summary;
+    probe->fields = copies;
+    probe->last_row_for_misses = true;
+    return summary != NULL;
+}
+
+Relation *relation_lookup(Relation *input, const Lookup *lookup, GError **error)
+{
+    Settings *settings = pool_copy(
+        relation_pool(input), &(Settings){{-1, -1}, {-1, -1}, lookup->match}, sizeof(Settings));
+    Relation *rows = compute_new(input);
+    Probe probe = {find,
+                   settings,
+                   settings->key,
+                   compute_new(lookup->source),
+                   index_new,
+                   index_free,
+                   settings->source_key,
+                   lookup->fields,
+                   .rejects = lookup->rejects};
+    if (!lookup_add_keys(&rows, &probe.source, lookup, settings->key, settings->source_key,
+                         error) ||
+        (lookup->match == MATCH_SUMMARIZE && !summarize_source(&probe, settings, error)))
+        return NULL;
+    return relation_probe(rows, -1, &probe, error);
+}

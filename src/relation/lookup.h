@@ -1,0 +1,25 @@
+/* Joins on equal values. */
+#pragma once
+
+#include "relation/probe.h"
+
+typedef enum { MATCH_FIRST, MATCH_ALL, MATCH_SUMMARIZE } Match;
+extern const char *const match_names[];
+
+typedef struct {
+    Relation *source;
+    const int *left, *right; /* the columns that must be equal, pair by pair */
+    guint count;
+    Match match;
+    const GPtrArray *fields; /* of Aggregate */
+    bool rejects;            /* as in Probe */
+} Lookup;
+
+/* NULL equals nothing. Text is compared with another type as that type, and equals nothing if it
+ * is not of it. */
+MUST_CHECK Relation *relation_lookup(Relation *input, const Lookup *lookup, GError **error);
+
+/* Adds a BLOB to each side that is equal where all the pairs of columns are, and NULL if one of its
+ * values is. Both relations must come from compute_new. */
+MUST_CHECK bool lookup_add_keys(Relation **left, Relation **right, const Lookup *lookup,
+                                int *left_key, int *right_key, GError **error);

@@ -1,0 +1,98 @@
+#include "relation/points.h"
+
+#include "geom/wkb.h"
+#include "relation/compute.h"
+#include "sql/query.h"
+
+typedef struct {
+    int reads[5]; /* x and y as numbers, x and y as given, -1 */
+    Database *database;
+    Tally *missing;
+} Coordinates;
+
+static bool is_finite(const Vector *numbers, guint32 row)
+{
+    return !vector_is_null(numbers, row) && isfinite(vector_values(numbers, double)[row]);
+}
+
+static bool make_point(const ProbeRow *row, Pieces *out, GError **error G_GNUC_UNUSED)
+{
+    const Coordinates *self = row->settings;
+    Vector *const *columns = row->batch->columns;
+    const Vector *x = columns[self->reads[0]], *y = columns[self->reads[1]];
+    if (is_finite(x, row->row) && is_finite(y, row->row)) {
+        wkb_put_point(
+            row->scratch, DIMS_XY,
+            (Vertex){vector_values(x, double)[row->row], vector_values(y, double)[row->row]});
+        return probe_add_scratch(row, out);
+    }
+    if (self->missing && tally_add(self->missing, row->batch, row->row)) {
+        g_autofree char *x_text =
+            query_show_value(self->database, columns[self->reads[2]], row->row);
+        g_autofree char *y_text =
+            query_show_value(self->database, columns[self->reads[3]], row->row);
+        g_autofree char *both = g_strdup_printf("x is '%s' and y is '%s'", x_text, y_text);
+        tally_describe(self->missing, row->batch, row->row, both);
+    }
+    return true;
+}
+
+Relation *relation_make_points(Relation *input, int x, int y, GError **error)
+{
+    Stage *stage = input->stage;
+    Coordinates *self =
+        pool_copy(relation_pool(input),
+                  &(Coordinates){{-1, -1, x, y, -1}, stage->session->database}, sizeof *self);
+    Relation *rows = compute_new(input);
+    for (int i = 0; i < 2; i++)
+        if ((self->reads[i] = compute_add(&rows, error, "TRY_CAST(%I AS DOUBLE)",
+                                          relation_column(rows, self->reads[i + 2])->name)) < 0)
+            return NULL;
+    if (!stage->rejects)
+        self->missing = stage_tally(stage, "without coordinates", "row",
+                                    "got no geometry, for lack of two numbers as coordinates");
+    return relation_probe(
+        rows, -1, &(Probe){make_point, self, self->reads, .reshapes = true, .rejects = true},
+        error);
+}
+
+bool mover_plan(Mover *mover, Stage *stage, const Crs *from, const Crs *to, GError **error)
+{
+    *mover = (Mover){0};
+    if (!from || !to || crs_equal(from, to))
+        return true;
+    mover->lost = stage_tally(stage, "not reprojected", "shape",
+                              "could not be moved from %s to %s, and became NULL", crs_name(from),
+                              crs_name(to));
+    mover->lost->hint = "check that the CRS is the right one, and that x (longitude, easting) and "
+                        "y are not swapped";
+    return (mover->reprojection = reprojection_get(from, to, error)) != NULL;
+}
+
+void mover_move(const Mover *mover, const ProbeRow *row, Shape *shape, GByteArray *out)
+{
+    g_autoptr(GError) failure = NULL;
+    if (!mover->reprojection || !shape->wkb)
+        return;
+    *shape = shape_reproject(mover->reprojection, *shape, out, &failure) ? shape_of_bytes(out)
+                                                                         : (Shape){0};
+    if (failure && tally_add(mover->lost, row->batch, row->row))
+        tally_describe(mover->lost, row->batch, row->row, failure->message);
+}
+
+static bool move_shape(const ProbeRow *row, Pieces *out, GError **error G_GNUC_UNUSED)
+{
+    Shape shape = row->shape;
+    mover_move(row->settings, row, &shape, row->scratch);
+    return probe_add_shape(out, pieces_keep(out, shape));
+}
+
+Relation *relation_reproject(Relation *input, const Crs *from, const Crs *to, GError **error)
+{
+    Mover *mover = pool_new0(relation_pool(input), Mover);
+    if (relation_geometry(input) >= 0 && !mover_plan(mover, input->stage, from, to, error))
+        return NULL;
+    return mover->reprojection
+               ? relation_reshape(input, relation_geometry(input), move_shape, mover)
+               : input;
+}

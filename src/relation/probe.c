@@ -1,0 +1,348 @@
+#include "relation/probe.h"
+
+#include "base/parallel.h"
+#include "relation/filter.h"
+#include "relation/flow.h"
+
+/* A batch is cut into about this many blocks of rows, which idle cores can take. */
+enum { BLOCKS = 64 };
+
+typedef struct {
+    Probe probe;
+    int shape, source_shape;
+    int *gathered; /* the source's column for each field */
+    Aggregator *aggregator;
+    int first_field, geometry, distance, number, matched; /* made here, or -1 */
+    Tally *unmatched;
+
+    Batch *table;
+    Shape *shapes;
+    void *index;
+} State;
+
+/* The pieces of one batch. */
+typedef struct {
+    const State *state;
+    const Batch *batch;
+    guint32 block_rows;
+    GPtrArray *blocks; /* of Pieces */
+    guint32 *counts;   /* per row */
+} Findings;
+
+/* The same, laid out as output rows. */
+typedef struct {
+    guint32 count;
+    bool one_to_one;
+    guint32 *rows;
+    const Piece **pieces; /* NULL for an unmatched row */
+} Layout;
+
+bool probe_add_shape(Pieces *out, Shape borrowed)
+{
+    pieces_add(out, (Piece){NO_ROW, .shape = borrowed});
+    return true;
+}
+
+bool probe_add_scratch(const ProbeRow *row, Pieces *out)
+{
+    return probe_add_shape(out, pieces_keep(out, shape_of_bytes(row->scratch)));
+}
+
+static bool find_block(void *data, gsize block, GError **error)
+{
+    Findings *findings = data;
+    const State *state = findings->state;
+    g_autoptr(GByteArray) scratch = g_byte_array_new();
+    Pieces *pieces = findings->blocks->pdata[block] = pieces_new();
+    ProbeRow row = {state->probe.settings, state->index, findings->batch,
+                    block * findings->block_rows, .scratch = scratch};
+    for (guint32 end = MIN(row.batch->rows, row.row + findings->block_rows); row.row < end;
+         row.row++) {
+        guint before = pieces->items->len;
+        if (state->shape >= 0)
+            row.shape = vector_shape(row.batch->columns[state->shape], row.row);
+        if (scratch->len > 0)
+            g_byte_array_set_size(scratch, 0);
+        if (!state->probe.find(&row, pieces, error))
+            return error_set_row(error, row.row);
+        findings->counts[row.row] = pieces->items->len - before;
+    }
+    return true;
+}
+
+static bool keeps_unmatched(const State *state)
+{
+    return state->probe.unmatched == UNMATCHED_STAY || state->matched >= 0;
+}
+
+static bool lay_out(const Findings *findings, Layout *layout, GError **error)
+{
+    const State *state = findings->state;
+    guint64 total = 0, unmatched = 0;
+    layout->one_to_one = true;
+    for (guint32 row = 0; row < findings->batch->rows; row++) {
+        guint32 count = findings->counts[row], out = count == 0 ? keeps_unmatched(state)
+                                                     : state->probe.summarize ? 1
+                                                                              : count;
+        unmatched += count == 0;
+        layout->one_to_one &= out == 1;
+        total += out;
+    }
+    if (total >= NO_ROW)
+        return fail(error, "a few thousand rows have more than 4 billion matches");
+    if (state->unmatched)
+        state->unmatched->count += unmatched;
+    layout->rows = g_new(guint32, total + 1);
+    layout->pieces = g_new(const Piece *, total + 1);
+    for (guint32 row = 0, at = 0; row < findings->batch->rows; row++) {
+        const Pieces *block = findings->blocks->pdata[row / findings->block_rows];
+        guint32 count = findings->counts[row], out = count == 0 ? keeps_unmatched(state)
+                                                     : state->probe.summarize ? 1
+                                                                              : count;
+        at = row % findings->block_rows == 0 ? 0 : at;
+        for (guint32 i = 0; i < out; i++, layout->count++) {
+            layout->rows[layout->count] = row;
+            layout->pieces[layout->count] = count > 0 ? pieces_at(block, at + i) : NULL;
+        }
+        at += count;
+    }
+    return true;
+}
+
+static void layout_clear(Layout *layout)
+{
+    g_free(layout->rows);
+    g_free(layout->pieces);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layout, layout_clear)
+
+static bool is_needed(const Relation *self, int column)
+{
+    return column >= 0 && relation_column(self, column)->needed;
+}
+
+static void gather_fields(const Relation *self, const Layout *layout, Batch *output)
+{
+    const State *state = self->state;
+    g_autofree guint32 *rows = g_new(guint32, layout->count + 1);
+    for (guint32 i = 0; i < layout->count; i++)
+        rows[i] = layout->pieces[i]                  ? layout->pieces[i]->row
+                  : state->probe.last_row_for_misses ? state->table->rows - 1
+                                                     : NO_ROW;
+    for (guint i = 0; i < state->probe.fields->len; i++)
+        if (is_needed(self, state->first_field + (int)i))
+            output->columns[state->first_field + i] =
+                vector_take(state->table->columns[state->gathered[i]], rows, layout->count);
+}
+
+static bool summarize_fields(const State *state, const Findings *findings, const Layout *layout,
+                             Batch *output, GError **error)
+{
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(Member));
+    for (guint32 i = 0; i < layout->count; i++)
+        for (guint32 piece = 0; piece < findings->counts[layout->rows[i]]; piece++)
+            g_array_append_vals(members, &(Member){i, layout->pieces[i][piece].row}, 1);
+    g_autoptr(Batch) values =
+        aggregator_run(state->aggregator, state->table, members, layout->count, error);
+    for (guint i = 0; values && i < values->width; i++)
+        output->columns[state->first_field + i] = vector_ref(values->columns[i]);
+    return values != NULL;
+}
+
+static Vector *new_shapes(const State *state, const Findings *findings, const Layout *layout)
+{
+    Vector *own = state->shape >= 0 ? findings->batch->columns[state->shape] : NULL;
+    Vector *shapes = vector_new(sql_type_geometry(), layout->count);
+    bool borrows = false;
+    for (guint32 i = 0; i < layout->count; i++) {
+        Shape before = own ? vector_shape(own, layout->rows[i]) : (Shape){0};
+        Shape shape = layout->pieces[i] ? layout->pieces[i]->shape : before;
+        borrows |= (guintptr)shape.wkb - (guintptr)before.wkb < before.size;
+        vector_set_shape(shapes, i, shape);
+    }
+    vector_keep(shapes, g_ptr_array_ref(findings->blocks), (GDestroyNotify)g_ptr_array_unref);
+    if (borrows)
+        vector_keep_vector(shapes, own);
+    if (state->source_shape >= 0)
+        vector_keep_vector(shapes, state->table->columns[state->source_shape]);
+    return shapes;
+}
+
+static void add_piece_columns(const Relation *self, const Layout *layout, Batch *output)
+{
+    const State *state = self->state;
+    int made[] = {state->distance, state->number, state->matched};
+    Vector *vectors[G_N_ELEMENTS(made)] = {0};
+    for (gsize i = 0; i < G_N_ELEMENTS(made); i++)
+        if (is_needed(self, made[i]))
+            vectors[i] = output->columns[made[i]] =
+                vector_new(relation_column(self, made[i])->type, layout->count);
+    Vector *distances = vectors[0], *numbers = vectors[1], *matched = vectors[2];
+    gint64 number = 0;
+    for (guint32 i = 0; (distances || numbers || matched) && i < layout->count; i++) {
+        number = i > 0 && layout->rows[i] == layout->rows[i - 1] ? number + 1 : 1;
+        if (distances && layout->pieces[i])
+            vector_values(distances, double)[i] = layout->pieces[i]->distance;
+        else if (distances)
+            vector_set_null(distances, i);
+        if (numbers)
+            vector_values(numbers, gint64)[i] = number;
+        if (matched)
+            vector_values(matched, bool)[i] = layout->pieces[i] != NULL;
+    }
+}
+
+static Batch *apply(Relation *self, Batch *input, GError **error)
+{
+    const State *state = self->state;
+    guint32 block_rows = CLAMP(input->rows / BLOCKS, 1, BATCH_ROWS / BLOCKS);
+    g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func((GDestroyNotify)pieces_free);
+    g_ptr_array_set_size(blocks, (int)((input->rows + block_rows - 1) / block_rows));
+    g_autofree guint32 *counts = g_new(guint32, input->rows);
+    Findings findings = {state, input, block_rows, blocks, counts};
+    g_auto(Layout) layout = {0};
+    if (!parallel_for(blocks->len, find_block, &findings, error) ||
+        !lay_out(&findings, &layout, error))
+        return NULL;
+
+    g_autoptr(Batch) output =
+        relation_carry(self, input, layout.one_to_one ? NULL : layout.rows, layout.count);
+    if (state->aggregator && !summarize_fields(state, &findings, &layout, output, error))
+        return NULL;
+    if (state->gathered)
+        gather_fields(self, &layout, output);
+    if (is_needed(self, state->geometry))
+        output->columns[state->geometry] = new_shapes(state, &findings, &layout);
+    add_piece_columns(self, &layout, output);
+    return g_steal_pointer(&output);
+}
+
+static bool prepare(Relation *self, GError **error)
+{
+    State *state = self->state;
+    const Probe *probe = &state->probe;
+    if (!probe->source)
+        return true;
+    if (!(state->table = relation_collect(probe->source, error)))
+        return false;
+    if (state->source_shape >= 0)
+        state->shapes =
+            vector_shapes(state->table->columns[state->source_shape], state->table->rows);
+    state->index = probe->index_new
+                       ? probe->index_new(probe->settings, state->table, state->shapes, error)
+                       : shape_index_new(state->shapes, state->table->rows);
+    return state->index || stage_blame(self->stage, state->table, error);
+}
+
+static void release(Relation *self)
+{
+    State *state = self->state;
+    if (state->index)
+        (state->probe.index_new ? state->probe.index_free
+                                : (GDestroyNotify)shape_index_free)(g_steal_pointer(&state->index));
+    g_clear_pointer(&state->shapes, g_free);
+    g_clear_pointer(&state->table, batch_unref);
+}
+
+static int resolve_field(const Relation *source, const Aggregate *field, GError **error)
+{
+    if (relation_find(source, field->from->text) >= 0 || relation_find(source, field->to->text) < 0)
+        return relation_resolve(source, field->from, error);
+    fail_at(error, field->from->place, "the source has no column '%s'", field->from->text);
+    error_add_hint(error, "fields are {new_name: source_column}: did you mean {%s: %s}?",
+                   field->from->text, field->to->text);
+    return -1;
+}
+
+static bool add_fields(Relation *self, GError **error)
+{
+    State *state = self->state;
+    Relation *source = state->probe.source;
+    const GPtrArray *fields = state->probe.fields;
+    state->first_field = relation_width(self);
+    if (!state->probe.summarize)
+        state->gathered = pool_alloc(relation_pool(self), sizeof(int) * (fields->len + 1));
+    else if (!(state->aggregator = aggregator_plan(self, source, fields, NULL, 0, error)))
+        return false;
+    for (guint i = 0; i < fields->len; i++) {
+        const Aggregate *field = fields->pdata[i];
+        if (state->gathered && (state->gathered[i] = resolve_field(source, field, error)) < 0)
+            return false;
+        const SqlType *type = state->gathered ? relation_column(source, state->gathered[i])->type
+                                              : aggregator_type(state->aggregator, i);
+        int column = relation_add_column(self, relation_free_name(self, field->to->text), type);
+        if (state->gathered)
+            relation_column_needs(self, column, source, state->gathered[i]);
+    }
+    return true;
+}
+
+static void need_all(Relation *self, Relation *other, int shape, const int *columns)
+{
+    if (shape >= 0)
+        relation_needs(self, other, shape);
+    for (; columns && *columns >= 0; columns++)
+        relation_needs(self, other, *columns);
+}
+
+static bool add_source(Relation *self, GError **error)
+{
+    State *state = self->state;
+    Relation *source = state->probe.source;
+    Place place = node_place_of(self->stage->node, "source");
+    if (state->shape >= 0 && (state->source_shape = relation_require_geometry(
+                                  source, "this step's source", place, error)) < 0)
+        return false;
+    relation_reads(self, source);
+    need_all(self, source, state->source_shape, state->probe.source_reads);
+    if (state->probe.rejects && (!state->probe.reshapes || state->probe.unmatched == UNMATCHED_GO))
+        state->unmatched =
+            stage_count(self->stage, state->probe.unmatched == UNMATCHED_GO && !self->stage->rejects
+                                         ? "dropped"
+                                         : "unmatched");
+    return true;
+}
+
+static int add_named(Relation *self, const Node *name, duckdb_type type)
+{
+    return name ? relation_add_column(self, relation_free_name(self, name->text), sql_type(type))
+                : -1;
+}
+
+Relation *relation_probe(Relation *input, int shape, const Probe *probe, GError **error)
+{
+    static const RelationType type = {.prepare = prepare, .apply = apply, .release = release};
+    Relation *self = relation_derive(input, &type, sizeof(State));
+    State *state = self->state;
+    *state = (State){*probe, shape, .source_shape = -1, .geometry = -1, .matched = -1};
+    need_all(self, input, shape, probe->reads);
+    if (probe->reshapes) {
+        state->geometry = relation_add_column(self, NULL, sql_type_geometry());
+        relation_set_geometry(self, state->geometry);
+    }
+    int own_width = relation_width(self);
+    if ((probe->source && !add_source(self, error)) || (probe->fields && !add_fields(self, error)))
+        return NULL;
+    state->distance = add_named(self, probe->distance_field, DUCKDB_TYPE_DOUBLE);
+    state->number = add_named(self, probe->number_field, DUCKDB_TYPE_BIGINT);
+    if (!self->stage->rejects || !probe->rejects)
+        return self;
+    state->matched = relation_add_column(self, NULL, sql_type(DUCKDB_TYPE_BOOLEAN));
+    return relation_reject_unless(self, state->matched, own_width);
+}
+
+Relation *relation_probe_source(Relation *input, const Node *source, Probe probe, GError **error)
+{
+    probe.source = stage_table(input->stage, source, error);
+    probe.rejects = true;
+    return probe.source ? relation_probe(input, relation_geometry(input), &probe, error) : NULL;
+}
+
+Relation *relation_reshape(Relation *input, int shape,
+                           bool (*find)(const ProbeRow *, Pieces *, GError **),
+                           const void *settings)
+{
+    Relation *self = relation_probe(input, shape, &(Probe){find, settings, .reshapes = true}, NULL);
+    g_assert(self);
+    return self;
+}

@@ -1,0 +1,125 @@
+/* A relation is a recipe for rows with known columns. Planning builds relations on one another
+ * without reading a row; relation/flow.h runs them. All belong to their session's pool. */
+#pragma once
+
+#include "relation/stage.h"
+
+#define GEOMETRY_NAME "geom"
+
+typedef struct {
+    const char *name;
+    const SqlType *type;
+    int from;    /* the input's column that it passes on, or -1 if it is made here */
+    bool hidden; /* ours: users cannot name it, and it is not written */
+    bool row_id; /* the reader numbered the rows, so an empty mapping leaves it out */
+    bool needed; /* something reads it; the others are not computed */
+    const Stage *maker;
+    GArray *needs; /* what a made column is computed from */
+} Column;
+
+/* A type has either `open`, or takes its input batch by batch through `apply`. */
+typedef struct {
+    Stream *(*open)(Relation *self, GError **error);
+
+    /* Optional: once, when rows are first wanted and the needed columns are known. */
+    bool (*prepare)(Relation *self, GError **error);
+    /* Called from several threads at once. An error's row is one of `input`. */
+    Batch *(*apply)(Relation *self, Batch *input, GError **error);
+    /* Optional: after the last batch, if there was no error. */
+    bool (*finish)(Relation *self, GError **error);
+    /* Optional: frees what `prepare` made, even if it failed. */
+    void (*release)(Relation *self);
+
+    bool in_order; /* `apply` gets one batch at a time, in order */
+    bool whole;    /* `apply` gets all rows as one batch, even if there are none */
+} RelationType;
+
+struct Relation {
+    const RelationType *type;
+    void *state;
+    Stage *stage;
+    Relation *input;
+    GArray *columns;
+    GArray *needs;     /* what it reads whichever columns are wanted */
+    GPtrArray *others; /* the relations that it opens besides `input` */
+    guint readers;
+    struct Store *store;       /* with several readers */
+    atomic_uint_fast64_t rows; /* given so far */
+};
+
+/* One without input or columns yet. `state` is zeroed memory of `state_size` bytes. */
+Relation *relation_new(Stage *stage, const RelationType *type, gsize state_size);
+
+/* One that starts out passing on each column of `input`, in the same position. */
+Relation *relation_derive(Relation *input, const RelationType *type, gsize state_size);
+
+/* The same rows as a relation of `stage`, whose columns may be renamed and hidden freely. */
+Relation *relation_view(Relation *input, Stage *stage);
+
+/* A view of the given columns, in that order. */
+Relation *relation_select(Relation *input, const int *columns, guint count);
+
+/* A view of the columns that users see, with the geometry last. */
+Relation *relation_visible(Relation *input, bool with_row_id);
+
+static inline Pool *relation_pool(const Relation *self)
+{
+    return self->stage->session->pool;
+}
+
+static inline int relation_width(const Relation *self)
+{
+    return (int)self->columns->len;
+}
+
+/* The pointer holds until a column is added. */
+static inline Column *relation_column(const Relation *self, int index)
+{
+    return &g_array_index(self->columns, Column, index);
+}
+
+/* Adds a column that is made here, and gives its position. Without a name it is hidden. */
+int relation_add_column(Relation *self, const char *name, const SqlType *type);
+
+/* Adds a hidden column that passes on the input's column `from`. */
+int relation_add_alias(Relation *self, int from);
+
+void relation_name_column(Relation *self, int index, const char *name);
+void relation_hide_column(Relation *self, int index);
+
+/* `name`, or if that is taken the first free one of name_1, name_2, ... */
+const char *relation_free_name(const Relation *self, const char *name);
+
+/* The visible column of that name in any letter case, or -1. */
+int relation_find(const Relation *self, const char *name);
+
+/* The same, but a miss is an error with a suggestion. */
+MUST_CHECK int relation_resolve(const Relation *self, const Node *name, GError **error);
+bool relation_fail_missing(const Relation *self, const char *name, Place place, GError **error);
+
+/* The geometry column, or -1 for a table. */
+int relation_geometry(const Relation *self);
+
+/* The same, but a table is an error that says that `what` needs geometry. */
+MUST_CHECK int relation_require_geometry(const Relation *self, const char *what, Place place,
+                                         GError **error);
+
+/* Makes the column the geometry, in place of the one before. */
+void relation_set_geometry(Relation *self, int index);
+
+/* Declares that `self` opens `other`, once. */
+void relation_reads(Relation *self, Relation *other);
+
+/* Declares that `self` reads `column` of `other`: always, or only for its own column `made`. */
+void relation_needs(Relation *self, Relation *other, int column);
+void relation_column_needs(Relation *self, int made, Relation *other, int column);
+
+/* Counts one reader of all its columns. Every reader must be counted before any rows are read. */
+void relation_demand(Relation *self);
+
+/* For `apply`: a batch with the columns that are passed on, for `count` of the input's `rows`, or
+ * with `rows` NULL for all of them. The caller fills in the columns that are made here. */
+Batch *relation_carry(const Relation *self, const Batch *input, const guint32 *rows, guint32 count);
+
+/* The columns as Field, owned by the pool. */
+GArray *relation_fields(const Relation *self);

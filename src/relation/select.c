@@ -1,0 +1,158 @@
+#include "relation/select.h"
+
+#include "base/words.h"
+#include "relation/flow.h"
+#include "relation/snippet.h"
+#include "sql/format.h"
+
+static Relation *table_named(const Relation *reader, const char *name)
+{
+    const Stage *stage = reader->stage;
+    if (!reader->input && stage->input && name_equal(name, "input"))
+        return stage->input;
+    GHashTableIter tables;
+    void *id, *table;
+    Relation *found = NULL;
+    for (g_hash_table_iter_init(&tables, stage->tables);
+         g_hash_table_iter_next(&tables, &id, &table);) {
+        /* duck soup calls a source's table src_<id>. */
+        bool prefixed = !g_ascii_strncasecmp(name, "src_", 4) && name_equal(name + 4, id);
+        if (g_str_equal(name, id) || (!found && (prefixed || name_equal(name, id))))
+            found = table;
+    }
+    return found;
+}
+
+SelectTables select_tables_find(Relation *reader, const GPtrArray *names, int first)
+{
+    Pool *pool = relation_pool(reader);
+    GPtrArray *relations = pool_list(pool);
+    g_autoptr(GString) with = g_string_new(NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < names->len; i++) {
+        Relation *table = table_named(reader, names->pdata[i]);
+        if (!table || !g_hash_table_add(seen, g_ascii_strdown(names->pdata[i], -1)))
+            continue;
+        table = relation_visible(relation_view(table, reader->stage), true);
+        sql_append(with, "%s %I AS (FROM ds_rows(%d)) ", with->len > 0 ? "," : "WITH",
+                   (char *)names->pdata[i], first + (int)relations->len);
+        g_ptr_array_add(relations, table);
+        relation_reads(reader, table);
+        for (int column = 0; column < relation_width(table); column++)
+            relation_needs(reader, table, column);
+    }
+    return (SelectTables){relations, pool_printf(pool, "%s", with->str)};
+}
+
+void select_tables_declare(const SelectTables *tables, Query *query)
+{
+    for (guint i = 0; tables->relations && i < tables->relations->len; i++)
+        query_add_table(query, relation_fields(tables->relations->pdata[i]));
+}
+
+/* Appends a stream per table, or closes all that `streams` holds. */
+static bool open_tables(const SelectTables *tables, GPtrArray *streams, GError **error)
+{
+    for (guint i = 0; i < tables->relations->len; i++) {
+        Stream *stream = relation_open(tables->relations->pdata[i], error);
+        if (!stream) {
+            g_ptr_array_set_free_func(streams, (GDestroyNotify)stream_close);
+            return false;
+        }
+        g_ptr_array_add(streams, stream);
+    }
+    return true;
+}
+
+Batch *select_tables_collect(const SelectTables *tables, Query *query, Batch *table, GError **error)
+{
+    g_autoptr(GPtrArray) streams = g_ptr_array_new();
+    g_ptr_array_add(streams, stream_of_batch(batch_ref(table), BATCH_ROWS));
+    return open_tables(tables, streams, error)
+               ? query_collect(query, (Stream **)streams->pdata, error)
+               : NULL;
+}
+
+typedef struct {
+    const char *sql;
+    SelectTables tables;
+} Select;
+
+typedef struct {
+    Stream stream;
+    Relation *relation;
+    Query *query;
+    Stream *result;
+} Selection;
+
+static bool selection_next(Stream *stream, Batch **batch, GError **error)
+{
+    Selection *self = (Selection *)stream;
+    g_autoptr(Batch) selected = NULL;
+    if (!stream_next(self->result, &selected, error))
+        return snippet_explain(self->relation->stage, NULL, query_sql(self->query), error);
+    if (!selected)
+        return true;
+    *batch = batch_new(relation_width(self->relation), selected->rows);
+    for (int i = 0, position = 1; i < relation_width(self->relation); i++)
+        if (relation_column(self->relation, i)->needed)
+            (*batch)->columns[i] = vector_ref(selected->columns[position++]);
+    return true;
+}
+
+static void selection_close(Stream *stream)
+{
+    Selection *self = (Selection *)stream;
+    stream_close(self->result);
+    query_free(self->query);
+    g_free(self);
+}
+
+static Query *query_for(const Relation *self, const char *list)
+{
+    const Select *select = self->state;
+    g_autofree char *sql =
+        sql_format("%sSELECT %s FROM (%s)", select->tables.with, list, select->sql);
+    Query *query = query_new(self->stage->session->database, sql);
+    select_tables_declare(&select->tables, query);
+    return query;
+}
+
+static Stream *select_open(Relation *relation, GError **error)
+{
+    g_autoptr(GString) list = g_string_new("true");
+    for (int i = 0; i < relation_width(relation); i++)
+        if (relation_column(relation, i)->needed)
+            sql_append(list, ", #%d", i + 1);
+    Selection *self = g_new0(Selection, 1);
+    *self =
+        (Selection){{selection_next, selection_close}, relation, query_for(relation, list->str)};
+    g_autoptr(Stream) stream = &self->stream;
+    g_autoptr(GPtrArray) tables = g_ptr_array_new();
+    if (query_describe(self->query, error) &&
+        open_tables(&((Select *)relation->state)->tables, tables, error) &&
+        (self->result = query_open(self->query, (Stream **)tables->pdata, error)))
+        return g_steal_pointer(&stream);
+    snippet_explain(relation->stage, NULL, query_sql(self->query), error);
+    return NULL;
+}
+
+Relation *relation_from_select(Stage *stage, const char *sql, GError **error)
+{
+    static const RelationType type = {.open = select_open};
+    Relation *self = relation_new(stage, &type, sizeof(Select));
+    g_autoptr(GPtrArray) names = snippet_syntax(stage, sql).tables;
+    *(Select *)self->state =
+        (Select){pool_printf(relation_pool(self), "%s", sql), select_tables_find(self, names, 0)};
+
+    g_autoptr(Query) query = query_for(self, "*");
+    const GArray *fields = query_describe(query, error);
+    if (!fields) {
+        snippet_explain(stage, stage->input, query_sql(query), error);
+        return NULL;
+    }
+    for (guint i = 0; i < fields->len; i++)
+        relation_add_column(self, relation_free_name(self, g_array_index(fields, Field, i).name),
+                            g_array_index(fields, Field, i).type);
+    return self;
+}

@@ -1,0 +1,160 @@
+#include "relation/stage.h"
+
+#include "base/words.h"
+#include "geom/crs.h"
+#include "relation/relation.h"
+
+Stage *stage_new(Session *session, const Node *node, const char *format, ...)
+{
+    Stage *stage = pool_new0(session->pool, Stage);
+    va_list arguments;
+    va_start(arguments, format);
+    stage->title = pool_take_text(session->pool, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    stage->session = session;
+    stage->node = node;
+    stage->side_layers = pool_array(session->pool, sizeof(SideLayer));
+    stage->tallies = pool_list(session->pool);
+    return stage;
+}
+
+Relation *stage_table(Stage *stage, const Node *id, GError **error)
+{
+    Relation *table = g_hash_table_lookup(stage->tables, id->text);
+    if (table)
+        return relation_view(table, stage);
+    g_set_error(error, DUCKSOUP_ERROR, ERROR_REPORTED, "'%s' has a fault", id->text);
+    return NULL;
+}
+
+void stage_warn(Stage *stage, Place place, const char *hint, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    GError *warning = g_error_new_valist(DUCKSOUP_ERROR, ERROR_FAILED, format, arguments);
+    va_end(arguments);
+    error_add_place(&warning, place);
+    if (hint)
+        error_add_hint(&warning, "%s", hint);
+    stage_blame(stage, NULL, &warning);
+    stage->session->warn(stage->session->listener, warning);
+}
+
+bool stage_blame(const Stage *stage, const Batch *batch, GError **error)
+{
+    if (!error || !*error || (*error)->code == ERROR_CANCELLED)
+        return false;
+    g_autofree char *row = batch_describe_row(batch, error_details(*error)->row);
+    error_add_place(error, stage->node->place);
+    return error_add_subject(error, "%s%s%s", stage->title, row ? ", at " : "", row ? row : "");
+}
+
+void stage_add_fault(Stage *stage, const Node *node, GError *error)
+{
+    g_ptr_array_add(stage->session->doubts, (void *)node);
+    if (node)
+        error_add_place(&error, node->place);
+    stage_blame(stage, NULL, &error);
+    if (error->code == ERROR_REPORTED)
+        g_error_free(error);
+    else
+        g_ptr_array_add(stage->session->faults, error);
+}
+
+bool stage_doubts(const Stage *stage, const char *name, GError **error)
+{
+    const GPtrArray *doubts = stage->session->doubts;
+    for (guint i = 0; i < doubts->len; i++) {
+        if (!name || !doubts->pdata[i] || node_mentions(doubts->pdata[i], name)) {
+            g_clear_error(error);
+            g_set_error_literal(error, DUCKSOUP_ERROR, ERROR_REPORTED,
+                                "an earlier part has a fault");
+            return true;
+        }
+    }
+    return false;
+}
+
+bool stage_require_metres(const Stage *stage, const char *what, Place place, GError **error)
+{
+    if (!stage->crs || !crs_is_geographic(stage->crs))
+        return true;
+    fail_at(error, place, "%s would be in degrees, since the working CRS is %s", what,
+            crs_name(stage->crs));
+    return error_add_hint(
+        error,
+        "set 'working_crs' to a projected CRS for your area, such as its UTM zone "
+        "(EPSG:32633 is zone 33 north); a layer's 'crs' can bring the result back to degrees");
+}
+
+static void tally_free(void *data)
+{
+    Tally *tally = data;
+    g_mutex_clear(&tally->lock);
+    g_free(tally->first);
+    g_free(tally);
+}
+
+Tally *stage_count(Stage *stage, const char *label)
+{
+    Tally *tally = pool_keep(stage->session->pool, g_new0(Tally, 1), tally_free);
+    tally->label = label;
+    tally->place = stage->node->place;
+    tally->first_number = G_MAXINT64;
+    g_mutex_init(&tally->lock);
+    g_ptr_array_add(stage->tallies, tally);
+    return tally;
+}
+
+Tally *stage_tally(Stage *stage, const char *label, const char *noun, const char *fate_format, ...)
+{
+    Tally *tally = stage_count(stage, label);
+    va_list arguments;
+    va_start(arguments, fate_format);
+    tally->fate = pool_take_text(stage->session->pool, g_strdup_vprintf(fate_format, arguments));
+    va_end(arguments);
+    tally->noun = noun;
+    return tally;
+}
+
+static gint64 row_number(const Batch *batch, guint32 row)
+{
+    return batch && batch->numbers ? vector_values(batch->numbers, gint64)[row] : 0;
+}
+
+bool tally_add(Tally *tally, const Batch *batch, guint32 row)
+{
+    tally->count++;
+    if (row_number(batch, row) >= tally->first_number)
+        return false;
+    tally_describe(tally, batch, row, NULL);
+    return true;
+}
+
+void tally_describe(Tally *tally, const Batch *batch, guint32 row, const char *detail)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tally->lock);
+    if (row_number(batch, row) > tally->first_number)
+        return;
+    g_autofree char *where = batch_describe_row(batch, row);
+    tally->first_number = row_number(batch, row);
+    g_free(tally->first);
+    tally->first = where && detail ? g_strdup_printf("%s: %s", where, detail)
+                                   : g_strdup(where ? where : detail);
+}
+
+void stage_report_tallies(Stage *stage)
+{
+    for (guint i = 0; i < stage->tallies->len; i++) {
+        const Tally *tally = stage->tallies->pdata[i];
+        if (tally->count == 0 || !tally->noun)
+            continue;
+        g_autofree char *count = words_count(tally->count, tally->noun);
+        g_autofree char *first =
+            tally->first
+                ? g_strdup_printf(" (%s%s)", tally->count > 1 ? "the first is " : "", tally->first)
+                : NULL;
+        stage_warn(stage, tally->place, tally->hint, "%s %s%s", count, tally->fate,
+                   first ? first : "");
+    }
+}

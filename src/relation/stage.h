@@ -1,0 +1,105 @@
+/* A stage is what the user sees as one thing: a source, a step or a layer. It is built from
+ * relations, and collects their counts and warnings. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "config/node.h"
+#include "sql/batch.h"
+#include "sql/database.h"
+
+typedef struct Relation Relation;
+typedef struct Stage Stage;
+
+/* What the stages of one plan share. */
+typedef struct {
+    Pool *pool; /* owns the stages and relations */
+    Database *database;
+    GPtrArray *faults; /* of GError: what planning has found wrong so far */
+    /* The nodes of this pipeline's faulty parts. A column that one of them might have made is not
+     * reported as missing; NULL might have made any. */
+    GPtrArray *doubts;
+    GPtrArray *snippets; /* the users' SQL, by the number in its mark */
+    GPtrArray *stores;
+    guint hidden_names;
+    gint64 reuse_downloads; /* for this many seconds; 0 for not at all */
+
+    /* From any thread. Takes the warning. */
+    void (*warn)(void *listener, GError *warning);
+    void *listener;
+    /* The sources' reader, lent to the layer below them for codelists. */
+    Relation *(*read_csv)(Stage *stage, const Node *path, GError **error);
+} Session;
+
+/* A number of things that happened to rows, with the first of them. */
+typedef struct {
+    const char *label;       /* for reports: "unmatched", "repaired" */
+    const char *noun, *fate; /* "3 <noun>s <fate>" is the warning; without them there is none */
+    const char *hint;
+    Place place;
+    atomic_uint_fast64_t count;
+    GMutex lock;
+    _Atomic gint64 first_number;
+    char *first;
+} Tally;
+
+/* A layer that a step writes besides passing rows on. */
+typedef struct {
+    const Node *name;
+    Relation *rows;
+} SideLayer;
+
+struct Stage {
+    Session *session;
+    const char *title; /* "step 2 (filter)" */
+    const Node *node;
+    const struct Crs *crs; /* the working CRS; NULL if the pipeline has none */
+    GHashTable *tables;    /* id to Relation, as they are while this stage is planned */
+    const Node *rejects;   /* the name of the layer for its rejected rows, or NULL */
+
+    Relation *input, *result, *rejected;
+    GArray *side_layers;
+    GPtrArray *tallies;
+
+    /* For progress, where the total is known: rows of a file, or requests. */
+    _Atomic gint64 work_done, work_total;
+    const char *work_noun;
+    _Atomic gint64 busy_microseconds;
+};
+
+Stage *stage_new(Session *session, const Node *node, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The source, derived source or snapshot called `id`, as a relation of this stage. */
+MUST_CHECK Relation *stage_table(Stage *stage, const Node *id, GError **error);
+
+/* `hint` may be NULL. */
+void stage_warn(Stage *stage, Place place, const char *hint, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Says in `error` that it happened in this stage, at its row of `batch` (or NULL). Gives false. */
+bool stage_blame(const Stage *stage, const Batch *batch, GError **error);
+
+/* Takes `error` as a fault of the plan, so that planning can go on past `node` and find more. */
+void stage_add_fault(Stage *stage, const Node *node, GError *error);
+
+/* Whether the column `name` may be missing only because of a fault that is already reported. Then
+ * `error` is set to say so. NULL stands for any column. */
+bool stage_doubts(const Stage *stage, const char *name, GError **error);
+
+/* Refuses `what` if the working CRS is in degrees. */
+MUST_CHECK bool stage_require_metres(const Stage *stage, const char *what, Place place,
+                                     GError **error);
+
+/* A count for the report. */
+Tally *stage_count(Stage *stage, const char *label);
+
+/* A count that ends in a warning unless it stays 0. */
+Tally *stage_tally(Stage *stage, const char *label, const char *noun, const char *fate_format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Counts `row` of `batch`. True if it is the first so far, which the caller may then describe. */
+bool tally_add(Tally *tally, const Batch *batch, guint32 row);
+void tally_describe(Tally *tally, const Batch *batch, guint32 row, const char *detail);
+
+/* Turns the tallies into warnings, once the stage's rows have all been read. */
+void stage_report_tallies(Stage *stage);

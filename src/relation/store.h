@@ -1,0 +1,13 @@
+/* Lets several readers share one run of a relation. Whoever is ahead computes the rows, and a batch
+ * is kept until the last reader has passed it. */
+#pragma once
+
+#include "relation/relation.h"
+
+Stream *store_open(Relation *relation);
+
+/* From the flow: the one real run. */
+MUST_CHECK Stream *relation_open_unshared(Relation *relation, GError **error);
+
+/* Stops what is still running for readers that never came, as after a failure. */
+void store_abandon_all(Session *session);

@@ -1,0 +1,50 @@
+/* Rows in memory, and streams of them. */
+#pragma once
+
+#include "sql/vector.h"
+
+/* Sources give batches of about this many rows. A batch may have any number. */
+enum { BATCH_ROWS = 2048 };
+
+/* Counted by reference, and not changed once it is shared. */
+typedef struct {
+    guint32 rows;
+    guint width;
+    /* For messages: what the rows came from, and each one's number there (BIGINT). May be NULL. */
+    const char *origin;
+    Vector *numbers;
+    Vector *columns[]; /* NULL for those that nothing reads */
+} Batch;
+
+Batch *batch_new(guint width, guint32 rows);
+Batch *batch_ref(Batch *batch);
+void batch_unref(Batch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_unref)
+
+/* The given rows in that order, with NULLs for NO_ROW. */
+Batch *batch_take(const Batch *batch, const guint32 *rows, guint32 count);
+Batch *batch_slice(Batch *batch, guint32 start, guint32 count);
+
+/* "row 17 of source 'roads'", or NULL if that is not known. */
+char *batch_describe_row(const Batch *batch, guint32 row);
+
+/* An implementation starts its own struct with this one. */
+typedef struct Stream Stream;
+struct Stream {
+    bool (*next)(Stream *stream, Batch **batch, GError **error);
+    void (*close)(Stream *stream);
+};
+
+/* Replaces `*batch`, which may be NULL, with the next one: NULL at the end, and on an error. A
+ * stream is read by one thread at a time, and not past its end. */
+MUST_CHECK bool stream_next(Stream *stream, Batch **batch, GError **error);
+void stream_close(Stream *stream);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
+
+/* Takes `batch`, and gives it in slices of at most `rows`. */
+Stream *stream_of_batch(Batch *batch, guint32 rows);
+
+/* The rest of the stream as one batch. `types` has an item per column, NULL for one to leave out.
+ */
+MUST_CHECK Batch *stream_collect(Stream *stream, const SqlType *const *types, guint width,
+                                 GError **error);

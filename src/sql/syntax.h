@@ -1,0 +1,16 @@
+/* What DuckDB's parser says about SQL that a user wrote. */
+#pragma once
+
+#include "sql/database.h"
+
+typedef struct {
+    bool sees_all_rows;    /* has a window or a subquery, so it cannot be run batch by batch */
+    bool adds_rows;        /* has unnest */
+    bool sees_all_columns; /* has * or COLUMNS() */
+    GPtrArray *tables;     /* the names of the tables that it reads */
+} Syntax;
+
+/* Checks that `sql` is exactly one SELECT, and with `one_column` that it has one item. The caller
+ * frees `syntax->tables`, also after a failure. */
+MUST_CHECK bool syntax_check(Database *database, const char *sql, bool one_column, Syntax *syntax,
+                             GError **error);
