@@ -1,7 +1,8 @@
 #include "geom/buffer.h"
 
+#include "geom/buffer_direct.h"
 #include "geom/geos.h"
-#include "geom/outline.h"
+#include "geom/wkb.h"
 
 bool shape_buffer(Shape shape, double distance, BufferStyle style, GByteArray *out, GError **error)
 {
@@ -14,7 +15,12 @@ bool shape_buffer(Shape shape, double distance, BufferStyle style, GByteArray *o
     if (!isfinite(distance))
         return fail(error, "the distance of a buffer must be a finite number, not %g", distance);
     g_autoptr(Outline) outline = outline_new(shape);
-    g_autoptr(GEOSGeometry) geometry = geos_read(outline->shape, error);
+    bool is_round = style.join == JOIN_ROUND && (style.cap == CAP_ROUND || outline->dimension == 2);
+    if (is_round && buffer_directly(outline, distance, style.segments, out))
+        return true;
+    g_autoptr(GByteArray) flat = g_byte_array_new();
+    wkb_put_with_dims(flat, outline->shape, DIMS_XY, (Vertex){0});
+    g_autoptr(GEOSGeometry) geometry = geos_read(shape_of_bytes(flat), error);
     if (!geometry)
         return false;
     g_autoptr(GEOSGeometry) buffer =

@@ -2,9 +2,11 @@
 
 #include <float.h>
 
+#include "geom/box_group.h"
 #include "geom/mend.h"
 
 enum { FEW_RUNS = 24 };
+G_STATIC_ASSERT((int)RUN_EDGES == (int)BOX_GROUP_SIZE);
 
 #define PLAIN_RANGE ((Box){-1e100, -1e100, 1e100, 1e100})
 
@@ -147,27 +149,33 @@ typedef struct {
     EdgePairVisitor visitor;
     void *data;
     bool own;
-    guint32 run;          /* of `a` */
-    Box boxes[RUN_EDGES]; /* of that run's edges */
+    guint32 run;   /* of `a` */
+    guint32 clear; /* runs of `b` before this one need no look */
+    bool loaded;
+    BoxGroup boxes; /* of the run's edges, once loaded */
 } PairVisit;
 
-static void pair_visit_load(PairVisit *visit, guint32 index)
+static inline Box run_edge_box(const Run *run, guint32 index)
 {
-    const Run *run = &visit->a->runs[index];
-    visit->run = index;
-    for (guint32 i = 0; i < run->count; i++)
-        visit->boxes[i] = box_of_segment(run_point(run, i), run_point(run, i + 1));
+    return box_of_segment(run_point(run, index), run_point(run, index + 1));
 }
 
-/* Pairs an edge with those of the loaded run that have a bit in `edges`. */
-static inline bool visit_edge(const PairVisit *visit, guint edges, const Run *other, guint32 index,
-                              Box box)
+/* A bit for each edge of the current run that meets `box`. */
+static inline guint pair_visit_edges(PairVisit *visit, Box box)
+{
+    const Run *run = &visit->a->runs[visit->run];
+    for (guint32 i = 0; !visit->loaded && i < RUN_EDGES; i++)
+        box_group_put(&visit->boxes, i, i < run->count ? run_edge_box(run, i) : BOX_UNUSED);
+    visit->loaded = true;
+    return box_group_meeting(&visit->boxes, &box);
+}
+
+/* Pairs an edge with those of the current run that have a bit in `edges`. */
+static inline bool visit_edge(const PairVisit *visit, guint edges, const Run *other, guint32 index)
 {
     for (; edges; edges &= edges - 1) {
-        guint32 i = __builtin_ctz(edges);
-        if (!box_meets(visit->boxes[i], box))
-            continue;
-        Edge a = run_edge(&visit->a->runs[visit->run], i), b = run_edge(other, index);
+        Edge a = run_edge(&visit->a->runs[visit->run], __builtin_ctz(edges));
+        Edge b = run_edge(other, index);
         bool neighbours = visit->own && a.path == b.path && a.index + 1 == b.index;
         if (!neighbours && !visit->visitor(visit->data, &a, &b))
             return false;
@@ -177,16 +185,17 @@ static inline bool visit_edge(const PairVisit *visit, guint edges, const Run *ot
 
 static bool visit_second_run(void *data, guint32 index)
 {
-    const PairVisit *visit = data;
-    if (visit->own && index <= visit->run)
+    PairVisit *visit = data;
+    if (index < visit->clear || !pair_visit_edges(visit, visit->b->boxes[index]))
         return true;
     const Run *other = &visit->b->runs[index];
-    guint edges = 0;
-    for (guint32 i = 0; i < visit->a->runs[visit->run].count; i++)
-        edges |= (guint)box_meets(visit->boxes[i], visit->b->boxes[index]) << i;
-    for (guint32 i = 0; edges && i < other->count; i++) {
-        Box box = box_of_segment(run_point(other, i), run_point(other, i + 1));
-        if (box_meets(box, visit->a->boxes[visit->run]) && !visit_edge(visit, edges, other, i, box))
+    Box reach = visit->a->boxes[visit->run];
+    guint near = 0;
+    for (guint32 i = 0; i < other->count; i++)
+        near |= (guint)box_meets(run_edge_box(other, i), reach) << i;
+    for (; near; near &= near - 1) {
+        guint32 i = __builtin_ctz(near);
+        if (!visit_edge(visit, pair_visit_edges(visit, run_edge_box(other, i)), other, i))
             return false;
     }
     return true;
@@ -195,7 +204,8 @@ static bool visit_second_run(void *data, guint32 index)
 static bool visit_first_run(void *data, guint32 index)
 {
     PairVisit *visit = data;
-    pair_visit_load(visit, index);
+    visit->run = index;
+    visit->loaded = false;
     return outline_visit_runs(visit->b, visit->a->boxes[index], visit_second_run, visit);
 }
 
@@ -205,8 +215,9 @@ bool outline_visit_pairs(const Outline *a, const Outline *b, EdgePairVisitor vis
     return outline_visit_runs(a, b->box, visit_first_run, &visit);
 }
 
-/* Whether every edge goes the same way along one of the axes. */
-static bool run_is_monotone(const Run *run)
+/* A bit for each of east, west, north and south in which every edge gains ground. Edges that follow
+ * each other and share such a way meet only their neighbours. */
+static guint run_ways(const Run *run)
 {
     guint ways = 15;
     for (guint32 i = 0; i < run->count; i++) {
@@ -214,21 +225,26 @@ static bool run_is_monotone(const Run *run)
         ways &=
             (from.x < to.x) | (from.x > to.x) << 1 | (from.y < to.y) << 2 | (from.y > to.y) << 3;
     }
-    return ways != 0;
+    return ways;
 }
 
 bool outline_visit_own_pairs(const Outline *outline, EdgePairVisitor visitor, void *data)
 {
     PairVisit visit = {.a = outline, .b = outline, .visitor = visitor, .data = data, .own = true};
+    guint next_ways = outline->run_count > 0 ? run_ways(outline->runs) : 0;
     for (guint32 index = 0; index < outline->run_count; index++) {
         const Run *run = &outline->runs[index];
+        guint ways = next_ways;
+        bool last = index + 1 == outline->run_count;
+        next_ways = last ? 0 : run_ways(run + 1);
+        visit.clear = index + ((ways & next_ways) && run[1].path == run->path ? 2 : 1);
         if (!visit_first_run(&visit, index))
             return false;
-        if (run_is_monotone(run))
-            continue;
-        for (guint32 i = 2; i < run->count; i++)
-            if (!visit_edge(&visit, (1U << (i - 1)) - 1, run, i, visit.boxes[i]))
+        for (guint32 i = 2; !ways && i < run->count; i++) {
+            guint earlier = pair_visit_edges(&visit, run_edge_box(run, i)) & ((1U << (i - 1)) - 1);
+            if (!visit_edge(&visit, earlier, run, i))
                 return false;
+        }
     }
     return true;
 }

@@ -130,11 +130,16 @@ static Approach approach_point(const Outline *outline, Point point, double limit
     return approach;
 }
 
+double outline_edge_distance(const Outline *outline, Point point, double limit)
+{
+    return approach_point(outline, point, limit).distance;
+}
+
 double outline_point_distance(Outline *outline, Point point, double limit)
 {
     if (outline_locate(outline, point) != LOCATION_OUTSIDE)
         return 0;
-    return approach_point(outline, point, limit).distance;
+    return outline_edge_distance(outline, point, limit);
 }
 
 double outlines_distance(Outline *a, Outline *b, double limit)

@@ -23,6 +23,9 @@ bool outlines_intersect(Outline *a, Outline *b);
 double outlines_distance(Outline *a, Outline *b, double limit);
 double outline_point_distance(Outline *outline, Point point, double limit);
 
+/* The same to the edges alone, also from inside. */
+double outline_edge_distance(const Outline *outline, Point point, double limit);
+
 /* `point` with the Z and M of the nearest place on the edges. The outline need not be plain, but
  * must not be empty. */
 Vertex outline_drape(const Outline *outline, Point point);

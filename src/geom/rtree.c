@@ -1,12 +1,11 @@
 #include "geom/rtree.h"
 
-enum { FANOUT = 8, MAX_LEVELS = 11 };
+#include "geom/box_group.h"
 
-/* The boxes of a node's children, side by side so that several are tested at once. Places that are
- * not used hold NaN, which meets nothing. */
-typedef struct {
-    double xmin[FANOUT], ymin[FANOUT], xmax[FANOUT], ymax[FANOUT];
-} Node;
+enum { FANOUT = BOX_GROUP_SIZE, MAX_LEVELS = 11 };
+
+/* The boxes of its children. */
+typedef BoxGroup Node;
 
 /* Child `i` of node `n` is node `n * FANOUT + i` of the level below, or under level 0 the item at
  * that place. */
@@ -17,26 +16,17 @@ struct RTree {
     int top;
 };
 
-static Box node_child(const Node *node, guint i)
-{
-    return (Box){node->xmin[i], node->ymin[i], node->xmax[i], node->ymax[i]};
-}
-
 static Box node_box(const Node *node)
 {
     Box box = BOX_EMPTY;
     for (guint i = 0; i < FANOUT; i++)
-        box_add(&box, node_child(node, i));
+        box_add(&box, box_group_at(node, i));
     return box;
 }
 
 static void level_put(Node *level, gsize place, Box box)
 {
-    Node *node = &level[place / FANOUT];
-    node->xmin[place % FANOUT] = box.xmin;
-    node->ymin[place % FANOUT] = box.ymin;
-    node->xmax[place % FANOUT] = box.xmax;
-    node->ymax[place % FANOUT] = box.ymax;
+    box_group_put(&level[place / FANOUT], place % FANOUT, box);
 }
 
 RTree *rtree_new(const Box *boxes, guint32 count)
@@ -57,7 +47,7 @@ RTree *rtree_new_ordered(const Box *boxes, guint32 *order, guint32 count)
             level_put(tree->levels[level], i,
                       level ? node_box(&tree->levels[level - 1][i]) : boxes[tree->items[i]]);
         for (gsize i = count; i < nodes * FANOUT; i++)
-            level_put(tree->levels[level], i, (Box){NAN, NAN, NAN, NAN});
+            level_put(tree->levels[level], i, BOX_UNUSED);
         tree->top = level;
         if (nodes == 1)
             return tree;
@@ -75,29 +65,10 @@ void rtree_free(RTree *tree)
     g_free(tree);
 }
 
-typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
-typedef gint64 PairMask __attribute__((vector_size(16)));
-
-/* A bit for each child that meets `box`. */
-static inline guint node_meeting(const Node *node, const Box *box)
-{
-    PairMask bits = {0, 0};
-#pragma GCC unroll 4
-    for (int i = 0; i < FANOUT; i += 2) {
-        PairMask meets = (PairMask){1 << i, 2 << i};
-        meets &= (PairMask)(*(const Pair *)&node->xmin[i] <= box->xmax);
-        meets &= (PairMask)(*(const Pair *)&node->xmax[i] >= box->xmin);
-        meets &= (PairMask)(*(const Pair *)&node->ymin[i] <= box->ymax);
-        meets &= (PairMask)(*(const Pair *)&node->ymax[i] >= box->ymin);
-        bits |= meets;
-    }
-    return bits[0] | bits[1];
-}
-
 static bool visit_node(const RTree *tree, int level, gsize node, const Box *box,
                        RTreeVisitor visitor, void *data)
 {
-    for (guint bits = node_meeting(&tree->levels[level][node], box); bits; bits &= bits - 1) {
+    for (guint bits = box_group_meeting(&tree->levels[level][node], box); bits; bits &= bits - 1) {
         gsize child = node * FANOUT + __builtin_ctz(bits);
         if (level ? !visit_node(tree, level - 1, child, box, visitor, data)
                   : !visitor(data, tree->items[child]))
@@ -134,11 +105,10 @@ static void visit_near_node(NearSearch *search, int level, gsize node)
 {
     const RTree *tree = search->tree;
     double gaps[FANOUT];
-    guint left = 0, count = MIN(FANOUT, tree->children[level] - node * FANOUT);
-    for (guint i = 0; i < FANOUT; i++)
-        gaps[i] = box_gap_squared(node_child(&tree->levels[level][node], i), search->box);
-    for (guint i = 0; i < count; i++)
-        left |= (guint)(gaps[i] <= search->reach_squared) << i;
+    guint count = MIN(FANOUT, tree->children[level] - node * FANOUT);
+    guint left =
+        box_group_gaps(&tree->levels[level][node], &search->box, search->reach_squared, gaps) &
+        ((1U << count) - 1);
     while (left) {
         guint nearest = __builtin_ctz(left);
         double gap = gaps[nearest];

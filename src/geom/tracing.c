@@ -85,7 +85,7 @@ bool tracing_sort(Tracing *tracing)
         cut->twin = places[cut->serial ^ 1];
         cut->next = last ? first : i + 1;
         first = last ? i + 1 : first;
-        if (!last && too_close(tracing, cut->point, cut[1].point))
+        if (!last && cut->edge == cut[1].edge && too_close(tracing, cut->point, cut[1].point))
             return false;
     }
     return true;
@@ -263,7 +263,8 @@ bool tracing_finish(Tracing *tracing, GByteArray *out)
         if (ring_at(tracing, i)->area > 0)
             put_polygon(tracing, i, out);
     /* A crossing is rounded, which may have pushed its edges over a vertex. */
-    bool valid = shape_is_surely_valid((Shape){out->data + start, out->len - start});
+    bool valid = tracing->cuts->len == 0 ||
+                 shape_is_surely_valid((Shape){out->data + start, out->len - start});
     if (!valid)
         g_byte_array_set_size(out, start);
     return valid;

@@ -53,6 +53,6 @@ guint32 tracing_first_cut(const Tracing *tracing, guint32 number);
 /* Takes the whole of a course that nothing crosses. */
 void tracing_add_whole(Tracing *tracing, Course course);
 
-/* Joins the wanted stretches, and appends a polygon or multipolygon in X and Y that is proven
+/* Joins the wanted stretches, and appends a polygon or multipolygon in X and Y that is
  * valid. On failure `out` stays as it was. */
 MUST_CHECK bool tracing_finish(Tracing *tracing, GByteArray *out);

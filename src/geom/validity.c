@@ -3,23 +3,23 @@
 #include "geom/locate.h"
 #include "geom/mend.h"
 
-/* A ring that always turns the same way around a point, and goes round once, cannot meet itself.
- * Most parcels and buildings are like that around the middle of their box. */
-static bool ring_is_star(const Path *ring)
+int ring_star_turn(const Path *ring)
 {
     Box box = path_box(ring);
     Point centre = {(box.xmin + box.xmax) / 2, (box.ymin + box.ymax) / 2};
-    Point from = path_point(ring, 0);
-    int turn = orient(centre, from, path_point(ring, 1));
-    guint passes = 0;
+    /* The error of `orient`'s first try, for the largest products that can occur. */
+    double doubt = 2 * DBL_EPSILON * (box.xmax - box.xmin) * (box.ymax - box.ymin);
+    Point from = {path_point(ring, 0).x - centre.x, path_point(ring, 0).y - centre.y};
+    guint32 left = 0, right = 0, passes = 0;
     for (guint32 i = 1; i < ring->count; i++) {
-        Point to = path_point(ring, i);
-        if (orient(centre, from, to) != turn)
-            return false;
-        passes += (from.y > centre.y) != (to.y > centre.y);
+        Point to = {path_point(ring, i).x - centre.x, path_point(ring, i).y - centre.y};
+        double area = from.x * to.y - from.y * to.x;
+        left += area > doubt;
+        right += area < -doubt;
+        passes += (from.y > 0) != (to.y > 0);
         from = to;
     }
-    return turn != 0 && passes == 2;
+    return passes == 2 ? (left == ring->count - 1) - (right == ring->count - 1) : 0;
 }
 
 /* Whether the vertices from `first` to `last` are all one point. */
@@ -86,7 +86,7 @@ static bool polygons_are_surely_valid(Shape shape)
     ShapeReader reader = shape_reader(shape);
     Path ring;
     if (shape_next_path(&reader, &ring) && reader.at == reader.end && path_is_complete(&ring) &&
-        ring_is_star(&ring))
+        ring_star_turn(&ring) != 0)
         return true;
     g_autoptr(Outline) outline = outline_new(shape);
     if (outline->owned || !outline->plain ||
