@@ -52,6 +52,19 @@ bool shape_is_closed(Shape shape)
     return !shape_is_empty(shape);
 }
 
+bool shape_has_voids(Shape shape)
+{
+    for (Shape member = {0}; shape_next_member(shape, &member);)
+        if (shape_is_empty(member) || shape_has_voids(member))
+            return true;
+    Path ring;
+    ShapeReader reader = shape_reader(shape);
+    while (shape_type(shape) == SHAPE_POLYGON && shape_next_path(&reader, &ring))
+        if (ring.ring > 0 && ring.count == 0)
+            return true;
+    return false;
+}
+
 bool shape_range(Shape shape, Axis axis, double *low, double *high)
 {
     Dims dims = shape_dims(shape);
@@ -75,6 +88,30 @@ void shape_put_line(const Path *path, GByteArray *out)
 {
     wkb_put_header(out, SHAPE_LINE, path->dims);
     wkb_put_path(out, path);
+}
+
+void shape_put_without_voids(Shape shape, GByteArray *out)
+{
+    if (shape_type(shape) < SHAPE_POLYGON) {
+        wkb_put_shape(out, shape);
+        return;
+    }
+    wkb_put_header(out, shape_type(shape), shape_dims(shape));
+    gsize count_at = wkb_put_count(out, 0);
+    guint32 count = 0;
+    for (Shape member = {0}; shape_next_member(shape, &member);)
+        if (!shape_is_empty(member)) {
+            shape_put_without_voids(member, out);
+            count++;
+        }
+    Path ring;
+    ShapeReader reader = shape_reader(shape);
+    while (shape_type(shape) == SHAPE_POLYGON && shape_next_path(&reader, &ring))
+        if (ring.ring == 0 || ring.count > 0) {
+            wkb_put_path(out, &ring);
+            count++;
+        }
+    wkb_set_count(out, count_at, count);
 }
 
 void shape_put_box(Box box, GByteArray *out)
@@ -106,7 +143,8 @@ void shape_put_parts_of_type(Shape shape, ShapeType type, GByteArray *out)
         return;
     }
     if (shape_type(shape) != SHAPE_COLLECTION) {
-        wkb_put_empty(out, type, shape_dims(shape));
+        wkb_put_empty(out, shape_type(shape) > SHAPE_POLYGON ? type + SHAPE_MULTI : type,
+                      shape_dims(shape));
         return;
     }
     wkb_put_header(out, type + SHAPE_MULTI, shape_dims(shape));

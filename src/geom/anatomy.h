@@ -18,6 +18,9 @@ bool shape_is_finite(Shape shape);
 /* Whether every line ends where it starts. An empty one does not. */
 bool shape_is_closed(Shape shape);
 
+/* Whether it has a member or a hole without vertices, at any depth. */
+bool shape_has_voids(Shape shape);
+
 typedef enum { AXIS_X, AXIS_Y, AXIS_Z, AXIS_M } Axis;
 
 /* False if the shape has no value on that axis. */
@@ -26,6 +29,9 @@ bool shape_range(Shape shape, Axis axis, double *low, double *high);
 /* The rest append a shape to `out`. */
 
 void shape_put_line(const Path *path, GByteArray *out);
+
+/* Without its members and holes that have no vertices. */
+void shape_put_without_voids(Shape shape, GByteArray *out);
 
 /* Clockwise from the lower left corner. */
 void shape_put_box(Box box, GByteArray *out);

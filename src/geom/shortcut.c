@@ -103,7 +103,7 @@ static bool passes_trial(const Shortcut *self, PJ *operation)
     return compared >= 3;
 }
 
-const Shortcut *shortcut_find(PJ *operation, const PJ *from, const PJ *to)
+Shortcut *shortcut_find(PJ *operation, const PJ *from, const PJ *to)
 {
     Shortcut self = {0};
     bool found = read_pipeline(&self, proj_pj_info(operation).definition, from, to) &&

@@ -127,7 +127,8 @@ MUST_CHECK bool give_geos(Call *call, GEOSGeometry *geometry, GError **error);
 /* Takes the answer of a GEOS predicate. */
 MUST_CHECK bool give_answer(Call *call, char answer, GError **error);
 
-/* Like geos_read, but refuses the coordinates on which GEOS may hang or crash. */
+/* Like geos_read, but spares GEOS what it may hang or crash on: empty members and holes are left
+ * out, and coordinates that are not finite are refused. */
 MUST_CHECK GEOSGeometry *argument_geos(Shape shape, GError **error);
 
 /* Fails unless the shape is of that type. */

@@ -79,11 +79,11 @@ static bool inscribed_circle(Call *call, GError **error)
         return false;
     Box box = shape_box(shape);
     double size = MAX(box.xmax - box.xmin, box.ymax - box.ymin), tolerance = call->args[1].real;
+    /* In a long, even strip the time grows with the size over the tolerance. */
+    tolerance = tolerance > 0 ? MAX(tolerance, size / 1e6) : size / 1e3;
     g_autoptr(GEOSGeometry) geometry = argument_geos(shape, error);
-    return geometry && give_geos(call,
-                                 GEOSMaximumInscribedCircle_r(
-                                     geos(), geometry, tolerance > 0 ? tolerance : size / 1000),
-                                 error);
+    return geometry &&
+           give_geos(call, GEOSMaximumInscribedCircle_r(geos(), geometry, tolerance), error);
 }
 
 static bool make_valid(Call *call, GError **error)
@@ -194,7 +194,7 @@ const Function processing_functions[] = {
      unary, FUNCTION_GEOS, .with.unary = GEOSPointOnSurface_r},
     {{"ST_MaximumInscribedCircle", "polygon GEOMETRY, tolerance DOUBLE = 0",
       "STRUCT(center GEOMETRY, nearest GEOMETRY, radius DOUBLE)",
-      "The largest circle inside. Tolerance 0 means a thousandth of the polygon's size."},
+      "The largest circle inside, to a thousandth of the polygon's size, or at best a millionth."},
      inscribed_circle, FUNCTION_GEOS},
     {{"ST_VoronoiDiagram", "geom GEOMETRY", "GEOMETRY",
       "For each vertex, the polygon of the places that are nearest to it."},

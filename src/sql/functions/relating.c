@@ -155,6 +155,7 @@ static bool nearest(Call *call, GError **error)
     ShapeType type = call->function->with.choice;
     if (shape_is_empty(call->args[0].shape) || shape_is_empty(call->args[1].shape)) {
         wkb_put_empty(call->out, type, DIMS_XY);
+        call->is_null = type == SHAPE_POINT;
         return true;
     }
     g_autoptr(GEOSGeometry) a = argument_geos(call->args[0].shape, error);
