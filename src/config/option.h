@@ -16,6 +16,7 @@ typedef enum {
     OPTION_DISTANCE_SQL, /* SQL that gives a distance */
     OPTION_SOURCE,       /* the id of a source, derived source or snapshot */
     OPTION_BRANCH,
+    OPTION_SNAPSHOT, /* the id under which later steps find these rows */
     OPTION_LAYER, /* the name of a layer to write */
     OPTION_CRS,
     OPTION_PATH,

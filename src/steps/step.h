@@ -1,0 +1,52 @@
+/* A step is a constant descriptor in a file of its own, and one line in steps/registry.c. The
+ * engine does what follows from the descriptor: it reads the options, checks the names of sources
+ * and layers, refuses distances in degrees and tables where geometry is needed, and handles
+ * `branch` and `rejects`. */
+#pragma once
+
+#include "config/option.h"
+#include "relation/relation.h"
+
+typedef enum {
+    STEP_NEEDS_GEOMETRY = 1 << 0,
+    STEP_MAKES_GEOMETRY = 1 << 1, /* its CRS option is the working CRS if nothing else gives one */
+    STEP_SEES_ALL_ROWS = 1 << 2,  /* a row's result depends on the other incoming rows */
+} StepTrait;
+
+typedef struct {
+    const char *name;
+    const char *summary;  /* one sentence */
+    const char *details;  /* what a user must know besides: paragraphs of Markdown */
+    const char *example;  /* the step in YAML, as an item of `steps` */
+    const char *known_as; /* "Bufferer (FME), Buffer (QGIS)" */
+    const char *group;    /* "Joins", "Geometry", "Rows", "Attributes" or "Quality" */
+    const char *rejects;  /* the rows that it can reject, or NULL if it has no such option */
+    StepTrait traits;
+    const Option *options;
+    gsize settings_size;
+
+    /* Optional: the rules across options. */
+    bool (*check)(const void *settings, GError **error);
+    /* Builds on `input`, a view that belongs to the step's stage, without reading rows. */
+    Relation *(*plan)(const void *settings, Relation *input, GError **error);
+} StepType;
+
+/* Ends with NULL. */
+extern const StepType *const step_types[];
+
+/* An item of `steps`. */
+typedef struct {
+    const Node *node;
+    const StepType *type; /* NULL if it names none */
+    const Node *type_name, *branch, *rejects;
+    void *settings;
+    bool faulty; /* the settings are not to be planned, and any of them may be missing */
+} Step;
+
+/* The keys that every step has, and the one that those with `rejects` have too. */
+extern const Option step_options[], step_rejects_options[];
+
+const StepType *step_type_find(const char *name);
+
+/* Never NULL. */
+const Step *step_read(OptionReader *reader, const Node *node);
