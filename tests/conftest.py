@@ -1,0 +1,13 @@
+import pytest
+from support import SANITIZED, Project
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture
+def sanitized(tmp_path):
+    """The same, run under AddressSanitizer and UndefinedBehaviorSanitizer."""
+    return Project(tmp_path, SANITIZED)
