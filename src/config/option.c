@@ -158,8 +158,7 @@ static bool read_one(OptionReader *reader, const Option *option, const Node *nod
             record_read(reader, record_map(reader, node, key, option->record), option->record);
         return *(void **)field != NULL;
     }
-    bool sql = option->kind == OPTION_SQL || option->kind == OPTION_DISTANCE_SQL;
-    node = parameters_apply(reader->parameters, reader->pool, node, sql);
+    node = parameters_apply(reader->parameters, reader->pool, node, option_is_sql(option));
     return read_scalar(option, node, field, &error) || reader_add_fault(reader, error, node->place);
 }
 

@@ -12,12 +12,14 @@ typedef enum {
     OPTION_NAME,          /* the name of a new column */
     OPTION_COLUMN,        /* a column of the incoming rows */
     OPTION_SOURCE_COLUMN, /* a column of the step's source */
-    OPTION_SQL,
-    OPTION_DISTANCE_SQL, /* SQL that gives a distance */
-    OPTION_SOURCE,       /* the id of a source, derived source or snapshot */
+    OPTION_SQL,           /* one expression */
+    OPTION_DISTANCE_SQL,  /* one that gives a distance */
+    OPTION_ORDER_SQL,     /* one that may end in asc or desc */
+    OPTION_SELECT,        /* a whole query */
+    OPTION_SOURCE,        /* the id of a source, derived source or snapshot */
     OPTION_BRANCH,
     OPTION_SNAPSHOT, /* the id under which later steps find these rows */
-    OPTION_LAYER, /* the name of a layer to write */
+    OPTION_LAYER,    /* the name of a layer to write */
     OPTION_CRS,
     OPTION_PATH,
     OPTION_VALUE, /* any YAML */
@@ -108,4 +110,9 @@ const Option *options_find(const Option *options, const char *name);
 static inline bool option_is_node(const Option *option)
 {
     return option->kind <= OPTION_VALUE;
+}
+
+static inline bool option_is_sql(const Option *option)
+{
+    return option->kind >= OPTION_SQL && option->kind <= OPTION_SELECT;
 }

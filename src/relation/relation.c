@@ -252,16 +252,26 @@ static void meet_need(Need need, GArray *pending)
     }
 }
 
-void relation_demand(Relation *self)
+static void demand(Relation *self, int width)
 {
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Need));
-    for (int i = -1; i < relation_width(self); i++)
+    for (int i = -1; i < width; i++)
         g_array_append_vals(pending, &(Need){self, i}, 1);
     while (pending->len > 0) {
         Need need = g_array_index(pending, Need, pending->len - 1);
         g_array_set_size(pending, pending->len - 1);
         meet_need(need, pending);
     }
+}
+
+void relation_demand(Relation *self)
+{
+    demand(self, relation_width(self));
+}
+
+void relation_demand_rows(Relation *self)
+{
+    demand(self, 0);
 }
 
 static Vector *carry(Vector *vector, const guint32 *rows, guint32 count)

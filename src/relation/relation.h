@@ -117,6 +117,9 @@ void relation_column_needs(Relation *self, int made, Relation *other, int column
 /* Counts one reader of all its columns. Every reader must be counted before any rows are read. */
 void relation_demand(Relation *self);
 
+/* The same for a reader that looks at no column. */
+void relation_demand_rows(Relation *self);
+
 /* For `apply`: a batch with the columns that are passed on, for `count` of the input's `rows`, or
  * with `rows` NULL for all of them. The caller fills in the columns that are made here. */
 Batch *relation_carry(const Relation *self, const Batch *input, const guint32 *rows, guint32 count);

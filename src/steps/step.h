@@ -11,6 +11,7 @@ typedef enum {
     STEP_NEEDS_GEOMETRY = 1 << 0,
     STEP_MAKES_GEOMETRY = 1 << 1, /* its CRS option is the working CRS if nothing else gives one */
     STEP_SEES_ALL_ROWS = 1 << 2,  /* a row's result depends on the other incoming rows */
+    STEP_ADDS_ANY_COLUMNS = 1 << 3, /* it may add columns that its options do not name */
 } StepTrait;
 
 typedef struct {
@@ -47,6 +48,9 @@ typedef struct {
 extern const Option step_options[], step_rejects_options[];
 
 const StepType *step_type_find(const char *name);
+
+/* Says that there is no such step, suggests one, and gives false. */
+bool step_fail_unknown(const char *name, GError **error);
 
 /* Never NULL. */
 const Step *step_read(OptionReader *reader, const Node *node);
