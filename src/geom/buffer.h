@@ -6,6 +6,8 @@
 typedef enum { CAP_ROUND, CAP_FLAT, CAP_SQUARE } BufferCap;
 typedef enum { JOIN_ROUND, JOIN_MITRE, JOIN_BEVEL } BufferJoin;
 
+enum { BUFFER_MAX_SEGMENTS = 10000 };
+
 typedef struct {
     int segments; /* per quarter circle */
     BufferCap cap;

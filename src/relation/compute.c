@@ -159,6 +159,13 @@ int compute_add_expression(Relation **rows, const Node *expression, GError **err
     return sql ? add_sql(rows, sql, error) : -1;
 }
 
+int compute_add_value(Relation **rows, const Node *expression, GError **error)
+{
+    /* A number stays a number, even beside a column called 2020. */
+    int column = g_ascii_isdigit(*expression->text) ? -1 : relation_find(*rows, expression->text);
+    return column >= 0 ? column : compute_add_expression(rows, expression, error);
+}
+
 int compute_add_condition(Relation **rows, const Node *condition, GError **error)
 {
     int column = compute_add_expression(rows, condition, error);

@@ -17,6 +17,9 @@ MUST_CHECK int compute_add(Relation **rows, GError **error, const char *format, 
 MUST_CHECK int compute_add_expression(Relation **rows, const Node *expression, GError **error);
 MUST_CHECK int compute_add_condition(Relation **rows, const Node *condition, GError **error);
 
+/* An expression that may be just the name of a column, however odd, and then is that column. */
+MUST_CHECK int compute_add_value(Relation **rows, const Node *expression, GError **error);
+
 /* The column as `type`: itself, or a new one. */
 MUST_CHECK int compute_add_cast(Relation **rows, int column, const SqlType *type, GError **error);
 

@@ -123,6 +123,28 @@ bool lookup_add_keys(Relation **left, Relation **right, const Lookup *lookup, in
            (*right_key = add_key(right, lookup->right, types, lookup->count, error)) >= 0;
 }
 
+bool lookup_add_shared_keys(Relation **left, Relation **right, const GPtrArray *names,
+                            int *left_key, int *right_key, GError **error)
+{
+    g_autofree int *ours = g_new(int, names->len), *theirs = g_new(int, names->len);
+    *left = compute_new(*left);
+    *right = compute_new(*right);
+    for (guint i = 0; i < names->len; i++) {
+        if ((ours[i] = relation_resolve(*left, names->pdata[i], error)) < 0 ||
+            (theirs[i] = relation_resolve(*right, names->pdata[i], error)) < 0)
+            return false;
+        const SqlType *type =
+            common_type((*left)->stage->session->database, relation_column(*left, ours[i])->type,
+                        relation_column(*right, theirs[i])->type);
+        type = type ? type : sql_type(DUCKDB_TYPE_VARCHAR);
+        if ((ours[i] = compute_add_cast(left, ours[i], type, error)) < 0 ||
+            (theirs[i] = compute_add_cast(right, theirs[i], type, error)) < 0)
+            return false;
+    }
+    return (*left_key = compute_add_key(left, ours, names->len, error)) >= 0 &&
+           (*right_key = compute_add_key(right, theirs, names->len, error)) >= 0;
+}
+
 /* Summarizing the source once per key keeps the cost from being rows times matches. The result is
  * then looked up like any table. */
 static bool summarize_source(Probe *probe, Settings *settings, GError **error)

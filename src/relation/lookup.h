@@ -23,3 +23,8 @@ MUST_CHECK Relation *relation_lookup(Relation *input, const Lookup *lookup, GErr
  * values is. Both relations must come from compute_new. */
 MUST_CHECK bool lookup_add_keys(Relation **left, Relation **right, const Lookup *lookup,
                                 int *left_key, int *right_key, GError **error);
+
+/* Adds a BLOB to each side that is equal where the columns called `names` (of Node) are. Here NULL
+ * equals NULL, and text is compared with another type as text. */
+MUST_CHECK bool lookup_add_shared_keys(Relation **left, Relation **right, const GPtrArray *names,
+                                       int *left_key, int *right_key, GError **error);

@@ -5,8 +5,6 @@
 #include "geom/wkb.h"
 #include "sql/functions/function.h"
 
-enum { MAX_SEGMENTS = 10000 };
-
 static bool unary(Call *call, GError **error)
 {
     g_autoptr(GEOSGeometry) geometry = argument_geos(call->args[0].shape, error);
@@ -128,19 +126,7 @@ static int choose(Value word, const char *const names[3], GError **error)
     return -1;
 }
 
-static bool buffer_with(Call *call, gint64 cap, gint64 join, double mitre_limit, GError **error)
-{
-    if (!argument_between("segments", call->args[2].integer, 1, MAX_SEGMENTS, error) ||
-        !argument_between("cap", cap, CAP_ROUND, CAP_SQUARE, error) ||
-        !argument_between("join", join, JOIN_ROUND, JOIN_BEVEL, error))
-        return false;
-    if (!shape_is_finite(call->args[0].shape))
-        return fail(error, "the geometry has a NaN or infinite coordinate");
-    BufferStyle style = {call->args[2].integer, cap, join, mitre_limit};
-    return shape_buffer(call->args[0].shape, call->args[1].real, style, call->out, error);
-}
-
-static bool buffer_by_names(Call *call, GError **error)
+static bool buffer(Call *call, GError **error)
 {
     static const char *const caps[] = {
         [CAP_ROUND] = "CAP_ROUND", [CAP_FLAT] = "CAP_FLAT", [CAP_SQUARE] = "CAP_SQUARE"};
@@ -148,13 +134,13 @@ static bool buffer_by_names(Call *call, GError **error)
         [JOIN_ROUND] = "JOIN_ROUND", [JOIN_MITRE] = "JOIN_MITRE", [JOIN_BEVEL] = "JOIN_BEVEL"};
     int cap = choose(call->args[3], caps, error);
     int join = cap < 0 ? -1 : choose(call->args[4], joins, error);
-    return join >= 0 && buffer_with(call, cap, join, call->args[5].real, error);
-}
-
-static bool buffer_by_numbers(Call *call, GError **error)
-{
-    return buffer_with(call, call->args[3].integer, call->args[4].integer,
-                       BUFFER_STYLE_DEFAULT.mitre_limit, error);
+    if (join < 0 ||
+        !argument_between("segments", call->args[2].integer, 1, BUFFER_MAX_SEGMENTS, error))
+        return false;
+    if (!shape_is_finite(call->args[0].shape))
+        return fail(error, "the geometry has a NaN or infinite coordinate");
+    BufferStyle style = {(int)call->args[2].integer, cap, join, call->args[5].real};
+    return shape_buffer(call->args[0].shape, call->args[1].real, style, call->out, error);
 }
 
 /* clang-format off */
@@ -162,9 +148,7 @@ const Function processing_functions[] = {
     {{"ST_Buffer", "geom GEOMETRY, distance DOUBLE, segments INTEGER = 8, "
       "cap VARCHAR = 'CAP_ROUND', join VARCHAR = 'JOIN_ROUND', mitre_limit DOUBLE = 5", "GEOMETRY",
       "All within a distance. Also: CAP_FLAT, CAP_SQUARE; JOIN_MITRE, JOIN_BEVEL."},
-     buffer_by_names, FUNCTION_GEOS},
-    {{"ds_buffer", "geom GEOMETRY, distance DOUBLE, segments INTEGER, cap INTEGER, join INTEGER",
-      "GEOMETRY"}, buffer_by_numbers, FUNCTION_GEOS},
+     buffer, FUNCTION_GEOS},
     {{"ST_Intersection", "a GEOMETRY, b GEOMETRY", "GEOMETRY", "What the shapes have in common."},
      overlay, FUNCTION_GEOS, .with.binary = GEOSIntersection_r},
     {{"ST_Difference", "a GEOMETRY, b GEOMETRY", "GEOMETRY", "The part of a that is outside b."},

@@ -1,0 +1,66 @@
+/* attribute_join: copies columns from the source rows that have the same key. */
+#include "relation/compute.h"
+#include "relation/lookup.h"
+#include "steps/options.h"
+
+typedef struct {
+    const Node *source;
+    const GPtrArray *left, *right, *fields;
+    Match match;
+} AttributeJoin;
+
+static const Option options[] = {
+    SOURCE_OPTION(AttributeJoin, "The rows to look values up in."),
+    {"left", OPTION_SQL, offsetof(AttributeJoin, left), OPTION_LIST, .required = true,
+     .mistaken = " left_on on key ",
+     .help = "The key in the incoming rows: a column or SQL, or a list of them."},
+    {"right", OPTION_SOURCE_COLUMN, offsetof(AttributeJoin, right), OPTION_LIST, .required = true,
+     .mistaken = " right_on ",
+     .help = "The source's column that must equal it, or as many as 'left' has."},
+    JOIN_FIELDS_OPTION(AttributeJoin),
+    MATCH_OPTION(AttributeJoin),
+    {0},
+};
+
+static bool check(const void *settings, GError **error)
+{
+    const AttributeJoin *self = settings;
+    if (self->left->len != self->right->len)
+        return fail(error, "'left' and 'right' are compared pair by pair, but have %u and %u items",
+                    self->left->len, self->right->len);
+    return aggregates_fit_match(self->fields, self->match == MATCH_SUMMARIZE, error);
+}
+
+static Relation *plan(const void *settings, Relation *input, GError **error)
+{
+    const AttributeJoin *self = settings;
+    guint count = self->left->len;
+    g_autofree int *left = g_new(int, count), *right = g_new(int, count);
+    Relation *rows = compute_new(input), *source = stage_table(input->stage, self->source, error);
+    if (!source)
+        return NULL;
+    for (guint i = 0; i < count; i++)
+        if ((left[i] = compute_add_value(&rows, self->left->pdata[i], error)) < 0 ||
+            (right[i] = relation_resolve(source, self->right->pdata[i], error)) < 0)
+            return NULL;
+    Lookup lookup = {source, left, right, count, self->match, self->fields, .rejects = true};
+    return relation_lookup(rows, &lookup, error);
+}
+
+const StepType step_attribute_join = {
+    .name = "attribute_join",
+    .summary = "Copy columns from the rows of another source that have the same key.",
+    .details = "A row without a match stays, with NULL in the new columns, unless `rejects` takes "
+               "it. NULL matches nothing, and letter case matters.\n\n"
+               "Text is compared with a number as a number, so `'09'` matches 9, and a text that "
+               "is no number matches nothing.",
+    .example = "type: attribute_join\nsource: species\nleft: code\nright: code\n"
+               "fields: {species: name}\n",
+    .known_as = "FeatureJoiner (FME), Join attributes by field value (QGIS)",
+    .group = "Joins",
+    .rejects = "rows without a match",
+    .options = options,
+    .settings_size = sizeof(AttributeJoin),
+    .check = check,
+    .plan = plan,
+};

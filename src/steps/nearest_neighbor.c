@@ -1,0 +1,64 @@
+/* nearest_neighbor: copies columns from the closest features of a source. */
+#include "relation/probe.h"
+#include "steps/options.h"
+
+typedef struct {
+    const Node *source, *distance_field;
+    const GPtrArray *fields;
+    double max_distance;
+    gint64 k;
+    bool skip_equal;
+} Nearest;
+
+static const Option options[] = {
+    SOURCE_OPTION(Nearest, "The features to search among."),
+    COPIED_FIELDS_OPTION(Nearest),
+    {"max_distance", OPTION_DISTANCE, offsetof(Nearest, max_distance), .range = RANGE_NOT_NEGATIVE,
+     .mistaken = " distance radius ", .help = "Look no further than this."},
+    {"distance_field", OPTION_NAME, offsetof(Nearest, distance_field),
+     .help = "A new column for the distance."},
+    {"k", OPTION_INTEGER, offsetof(Nearest, k), .fallback = "1", .range = RANGE_POSITIVE,
+     .mistaken = " count neighbors ",
+     .help = "Give up to this many rows per feature, nearest first."},
+    {"skip_equal", OPTION_BOOL, offsetof(Nearest, skip_equal), .fallback = "false",
+     .help = "Pass over source features with the very same shape, as when a layer is joined to "
+             "itself."},
+    {0},
+};
+
+static bool find(const ProbeRow *row, Pieces *out, GError **error)
+{
+    const Nearest *self = row->settings;
+    NearestRule rule = {number_or(self->max_distance, INFINITY), MIN(self->k, G_MAXUINT32),
+                        self->skip_equal};
+    return shape_index_nearest(row->index, row->shape, &rule, out, error);
+}
+
+static Relation *plan(const void *settings, Relation *input, GError **error)
+{
+    const Nearest *self = settings;
+    if (self->distance_field &&
+        !stage_require_metres(input->stage, "'distance_field'", self->distance_field->place, error))
+        return NULL;
+    Probe probe = {find, self, .fields = self->fields, .distance_field = self->distance_field};
+    return relation_probe_source(input, self->source, probe, error);
+}
+
+const StepType step_nearest_neighbor = {
+    .name = "nearest_neighbor",
+    .summary = "Copy columns from the closest feature of another source.",
+    .details = "The distance is the shortest between the two shapes, in 2D, and 0 where they meet. "
+               "A tie goes to the earlier row of the source. The search is indexed, so it needs no "
+               "`max_distance` to be fast.\n\n"
+               "A feature with nothing in range stays, with NULL in the new columns, unless "
+               "`rejects` takes it.",
+    .example = "type: nearest_neighbor\nsource: stalls\nfields: {stall: name}\n"
+               "distance_field: metres\n",
+    .known_as = "NeighborFinder (FME), Join attributes by nearest (QGIS)",
+    .group = "Joins",
+    .rejects = "features with no neighbour in range",
+    .traits = STEP_NEEDS_GEOMETRY,
+    .options = options,
+    .settings_size = sizeof(Nearest),
+    .plan = plan,
+};

@@ -1,0 +1,34 @@
+/* snap_to_grid: rounds coordinates. */
+#include "relation/compute.h"
+#include "steps/step.h"
+
+typedef struct {
+    double grid_size;
+} SnapToGrid;
+
+static const Option options[] = {
+    {"grid_size", OPTION_DISTANCE, offsetof(SnapToGrid, grid_size), .required = true,
+     .range = RANGE_POSITIVE, .mistaken = " size grid precision tolerance ",
+     .help = "X and y become multiples of this: 0.01 gives centimetres in a CRS of metres."},
+    {0},
+};
+
+static Relation *plan(const void *settings, Relation *input, GError **error)
+{
+    const SnapToGrid *self = settings;
+    return relation_replace_geometry(input, error, "ST_ReducePrecision(geom, %f)", self->grid_size);
+}
+
+const StepType step_snap_to_grid = {
+    .name = "snap_to_grid",
+    .summary = "Round every vertex to a grid.",
+    .details = "Polygons stay valid. A shape that is narrower than a cell can collapse: its row "
+               "stays, with an empty geometry.",
+    .example = "type: snap_to_grid\ngrid_size: 20\n",
+    .known_as = "CoordinateRounder (FME), Snap points to grid (QGIS)",
+    .group = "Geometry",
+    .traits = STEP_NEEDS_GEOMETRY,
+    .options = options,
+    .settings_size = sizeof(SnapToGrid),
+    .plan = plan,
+};
