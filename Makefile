@@ -15,7 +15,7 @@ sanitized: build/sanitized/build.ninja
 	@cmake --build build/sanitized
 
 demo: all
-	cd examples && ../build/ducksoup run town.yaml --no-history
+	cd examples && ../build/ducksoup run pipelines/town.yaml --no-history
 
 test: all sanitized $(ENV)/.test-tools
 	python -m pytest -n auto $(ARGS)

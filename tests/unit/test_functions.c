@@ -1,4 +1,5 @@
 #include "sql/functions.h"
+#include "sql/type.h"
 
 static duckdb_connection connection;
 static Functions *functions;
@@ -212,7 +213,7 @@ int main(int argc, char **argv)
     g_test_set_nonfatal_assertions();
     g_autoptr(Database) database = database_open(NULL);
     connection = database_borrow(database);
-    functions = functions_new(database_geometry_type(database));
+    functions = functions_new(sql_type_geometry()->logical);
     add_zoo();
     for (const FunctionEntry *entry = functions_list(); entry->signature; entry++) {
         g_autofree char *path = g_strdup_printf("/functions/zoo/%s/%td", entry->signature->name,
