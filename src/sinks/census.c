@@ -1,0 +1,38 @@
+#include "sinks/census.h"
+
+static guint all_types(const Census *census)
+{
+    return census->types[DIMS_XY] | census->types[DIMS_Z] | census->types[DIMS_M] |
+           census->types[DIMS_ZM];
+}
+
+void census_merge(Census *census, const Census *other)
+{
+    for (Dims dims = DIMS_XY; dims <= DIMS_ZM; dims++)
+        census->types[dims] |= other->types[dims];
+    box_add(&census->extent, other->extent);
+}
+
+ShapeType census_type(const Census *census)
+{
+    guint types = all_types(census);
+    for (ShapeType type = SHAPE_POINT; type <= SHAPE_COLLECTION; type++)
+        if (types == 1U << type || (type >= SHAPE_MULTIPOINT && type <= SHAPE_MULTIPOLYGON &&
+                                    types == (1U << type | 1U << (type - SHAPE_MULTI))))
+            return type;
+    return 0;
+}
+
+bool census_promotes(const Census *census)
+{
+    ShapeType type = census_type(census);
+    return type && all_types(census) != 1U << type;
+}
+
+Dims census_dims(const Census *census)
+{
+    Dims all = DIMS_XY;
+    for (Dims dims = DIMS_XY; dims <= DIMS_ZM; dims++)
+        all |= census->types[dims] ? dims : 0;
+    return all;
+}

@@ -1,0 +1,81 @@
+/* The formats that can be written. */
+#include <errno.h>
+
+#include "base/words.h"
+#include "sinks/sink.h"
+
+#define EACH_FORMAT(X)                                                                             \
+    X(gpkg)                                                                                        \
+    X(parquet)
+
+#define DECLARE(name) extern const Format format_##name;
+#define LIST(name) &format_##name,
+
+EACH_FORMAT(DECLARE)
+const Format *const formats[] = {EACH_FORMAT(LIST) NULL};
+
+static bool fail_unknown(const char *output, GError **error)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (const Format *const *format = formats; *format; format++)
+        for (const char *const *ending = (*format)->extensions; *ending; ending++)
+            g_ptr_array_add(known, (void *)*ending);
+    const char *dot = strrchr(output, '.'), *nearest = dot ? words_nearest(dot, known) : NULL;
+    fail(error, "'%s' does not end in the extension of a format that can be written", output);
+    if (nearest)
+        return error_add_hint(error, "did you mean '%s'?", nearest);
+    g_ptr_array_add(known, NULL);
+    g_autofree char *list = g_strjoinv(" ", (char **)known->pdata);
+    return error_add_hint(error, "use one of %s", list);
+}
+
+const Format *format_of(const char *output, gsize *extension, GError **error)
+{
+    const char *rest = strstr(output, "://");
+    for (const Format *const *format = formats; *format; format++) {
+        for (const char *const *ending = (*format)->extensions; *ending; ending++) {
+            bool server = (*format)->traits & FORMAT_SERVER;
+            *extension = server ? 0 : strlen(*ending);
+            if (server ? g_str_has_prefix(output, *ending)
+                       : !rest && name_has_suffix(output, *ending))
+                return *format;
+        }
+    }
+    if (!rest) {
+        fail_unknown(output, error);
+        return NULL;
+    }
+    fail(error, "cannot write to a %.*s:// address", (int)(rest - output), output);
+    error_add_hint(error, "write to a file and upload that, or to a postgresql:// database");
+    return NULL;
+}
+
+bool sink_check_file_name(const char *layer, GError **error)
+{
+    bool fits = layer[strspn(layer, ". ")] && !strpbrk(layer, FILE_NAME_FORBIDDEN);
+    for (const char *at = layer; *at; at++)
+        fits &= !g_ascii_iscntrl(*at);
+    return fits || fail(error, "the layer name '%s' cannot be the name of a file", layer) ||
+           error_add_hint(error, "use a name with letters or digits, and none of %s",
+                          FILE_NAME_FORBIDDEN);
+}
+
+bool sink_fail_to_write(const char *shown, int code, GError **error)
+{
+    fail(error, "cannot write '%s': %s", shown, g_strerror(code));
+    if (code == ENOSPC || code == EDQUOT)
+        error_add_hint(error, "the new output needs room beside the old one until it is complete");
+    return false;
+}
+
+void delivery_describe_formats(json_object *array)
+{
+    for (const Format *const *format = formats; *format; format++) {
+        json_object *item = json_append_object(array);
+        json_set_text(item, "name", (*format)->name);
+        json_set_text(item, "summary", (*format)->summary);
+        json_object *extensions = json_add_array(item, "extensions");
+        for (const char *const *ending = (*format)->extensions; *ending; ending++)
+            json_append_text(extensions, *ending);
+    }
+}

@@ -1,0 +1,338 @@
+#include "sinks/staging.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/file.h>
+
+#include "sinks/sink.h"
+
+#define LOCK_NAME "lock"
+
+enum { LONGEST_STEM = 200, LOCK_ATTEMPTS = 10 };
+
+struct Staging {
+    char *path, *lock_path;
+    int lock;
+    GPtrArray *made; /* folders, from the top down */
+    guint folders;
+};
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static char *resolve(const char *path)
+{
+    char *real = realpath(path, NULL);
+    g_autofree char *parent = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    if (real || g_str_equal(parent, path)) {
+        char *copy = g_canonicalize_filename(real ? real : path, NULL);
+        free(real);
+        return copy;
+    }
+    g_autofree char *base = resolve(parent), *joined = g_canonicalize_filename(name, base);
+    /* By way of a missing folder and "..", a path can come back to what exists. */
+    return g_file_test(joined, G_FILE_TEST_EXISTS) && !g_str_equal(joined, path)
+               ? resolve(joined)
+               : g_steal_pointer(&joined);
+}
+
+const char *place_resolve(Pool *pool, const char *path, const char *const *allowed, GError **error)
+{
+    if (strlen(path) >= PATH_MAX) {
+        sink_fail_to_write("the output", ENAMETOOLONG, error);
+        return NULL;
+    }
+    const char *place = pool_take_text(pool, resolve(path));
+    for (const char *const *folder = allowed; folder && *folder; folder++) {
+        g_autofree char *real = resolve(*folder), *start = g_build_filename(real, "/", NULL);
+        if (g_str_has_prefix(place, start))
+            return place;
+    }
+    return allowed ? fail_null(error, "'%s' is outside the folders that may be written to", path)
+                   : place;
+}
+
+bool place_check(const char *place, const char *shown, bool folder, GError **error)
+{
+    struct stat status;
+    if (stat(place, &status) != 0) {
+        if (errno != ENOENT)
+            return sink_fail_to_write(shown, errno, error);
+    } else if (folder ? !S_ISDIR(status.st_mode) : !S_ISREG(status.st_mode)) {
+        return fail(error, "cannot write '%s': something that is not a %s has that name", shown,
+                    folder ? "folder" : "file") ||
+               error_add_hint(error, "move it away, or choose another output");
+    }
+    g_autofree char *above = g_path_get_dirname(place);
+    while (!exists(above)) {
+        g_autofree char *below = above;
+        above = g_path_get_dirname(below);
+    }
+    return access(above, W_OK | X_OK) == 0 || sink_fail_to_write(shown, errno, error);
+}
+
+/* The names in a folder; none for anything else. */
+static GPtrArray *list(const char *folder)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) entries = is_folder(folder) ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *name; entries && (name = g_dir_read_name(entries));)
+        g_ptr_array_add(names, g_strdup(name));
+    return names;
+}
+
+/* Empties the folder, but for `kept`. Links are not followed. */
+static void clear(const char *folder, const char *kept)
+{
+    g_autoptr(GPtrArray) names = list(folder);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        if (g_strcmp0(names->pdata[i], kept) != 0) {
+            clear(path, NULL);
+            remove(path);
+        }
+    }
+}
+
+static bool make_folders(const char *path, GPtrArray *made)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    if (!exists(parent) && !make_folders(parent, made))
+        return false;
+    if (mkdir(path, 0777) != 0)
+        return errno == EEXIST;
+    g_ptr_array_add(made, g_strdup(path));
+    return true;
+}
+
+static bool fail_taken(const Staging *self, const char *shown, GError **error)
+{
+    g_autofree char *owner = NULL;
+    g_file_get_contents(self->lock_path, &owner, NULL, NULL);
+    bool named = owner && *owner && g_utf8_validate(owner, -1, NULL);
+    fail(error, "'%s' is being written by another run%s%s", shown, named ? ": " : "",
+         named ? owner : "");
+    return error_add_hint(error, "wait for it to end, or write to another output");
+}
+
+/* A run that ends removes its lock file, maybe between our opening and our locking it. */
+static bool take_lock(Staging *self, const char *shown, GError **error)
+{
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+        struct stat held, named;
+        g_autofd int lock = -1;
+        if (make_folders(self->path, self->made) && is_folder(self->path))
+            lock = open(self->lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+        if (lock < 0 && errno != ENOENT)
+            break;
+        if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0)
+            return errno == EWOULDBLOCK ? fail_taken(self, shown, error)
+                                        : sink_fail_to_write(shown, errno, error);
+        if (lock >= 0 && fstat(lock, &held) == 0 && stat(self->lock_path, &named) == 0 &&
+            held.st_ino == named.st_ino) {
+            self->lock = g_steal_fd(&lock);
+            return true;
+        }
+    }
+    return sink_fail_to_write(shown, errno, error);
+}
+
+static bool sign_lock(Staging *self, const char *owner)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *since = g_date_time_format(now, "%F %T");
+    return ftruncate(self->lock, 0) == 0 &&
+           dprintf(self->lock, "%s, process %d on %s, since %s", owner, (int)getpid(),
+                   g_get_host_name(), since) > 0;
+}
+
+Staging *staging_take(const char *place, const char *shown, const char *owner, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(place), *name = g_path_get_basename(place);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
+    Staging *self = g_new0(Staging, 1);
+    self->path =
+        g_strdup_printf("%s/.%s.ducksoup", parent, strlen(name) > LONGEST_STEM ? digest : name);
+    self->lock_path = g_build_filename(self->path, LOCK_NAME, NULL);
+    self->lock = -1;
+    self->made = g_ptr_array_new_with_free_func(g_free);
+    if (take_lock(self, shown, error)) {
+        clear(self->path, LOCK_NAME);
+        if (sign_lock(self, owner) || sink_fail_to_write(shown, errno, error))
+            return self;
+    }
+    staging_free(self);
+    return NULL;
+}
+
+void staging_free(Staging *self)
+{
+    if (self->lock >= 0) {
+        clear(self->path, LOCK_NAME);
+        unlink(self->lock_path);
+        close(self->lock);
+        rmdir(self->path);
+    }
+    for (guint i = self->made->len; i-- > 0;)
+        rmdir(self->made->pdata[i]);
+    g_ptr_array_unref(self->made);
+    g_free(self->lock_path);
+    g_free(self->path);
+    g_free(self);
+}
+
+char *staging_add_folder(Staging *self, const char *shown, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("%s/%u", self->path, ++self->folders);
+    bool made = mkdir(path, 0777) == 0 || sink_fail_to_write(shown, errno, error);
+    return made ? g_steal_pointer(&path) : NULL;
+}
+
+/* Some file systems cannot sync a folder. */
+static bool sync_one(const char *path)
+{
+    g_autofd int file = open(path, O_RDONLY | O_CLOEXEC);
+    return file >= 0 && (fsync(file) == 0 || errno == EINVAL);
+}
+
+bool staged_sync(const char *path, const char *shown, GError **error)
+{
+    g_autoptr(GPtrArray) names = list(path);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *entry = g_build_filename(path, names->pdata[i], NULL);
+        if (!staged_sync(entry, shown, error))
+            return false;
+    }
+    return sync_one(path) || sink_fail_to_write(shown, errno, error);
+}
+
+static void copy_permissions(const char *from, const char *to)
+{
+    struct stat old;
+    if (stat(from, &old) != 0)
+        return;
+    /* The group's permissions are meant for that group only. */
+    bool same_group = chown(to, old.st_uid, old.st_gid) == 0 || chown(to, -1, old.st_gid) == 0;
+    chmod(to, old.st_mode & (same_group ? 07777 : 0707));
+}
+
+static bool exchange(const char *a, const char *b)
+{
+    return renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE) == 0;
+}
+
+/* An old folder ends up in the staging folder. Where the two cannot be exchanged, as on network
+ * drives, it is moved aside first. */
+static bool move(const char *from, const char *to)
+{
+    copy_permissions(to, from);
+    if (!is_folder(to))
+        return rename(from, to) == 0;
+    if (exchange(from, to))
+        return true;
+    g_autofree char *aside = g_strconcat(from, ".old", NULL);
+    if (errno != EINVAL || rename(to, aside) != 0)
+        return false;
+    if (rename(from, to) == 0)
+        return true;
+    int code = errno;
+    rename(aside, to);
+    errno = code;
+    return false;
+}
+
+static bool move_entries(const char *from, const char *to, const GPtrArray *names)
+{
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *source = g_build_filename(from, names->pdata[i], NULL);
+        g_autofree char *target = g_build_filename(to, names->pdata[i], NULL);
+        if (!move(source, target))
+            return false;
+    }
+    sync_one(to);
+    return true;
+}
+
+static void remove_companions(const char *place, const char *const *companions)
+{
+    const char *dot = strrchr(place, '.');
+    for (; dot && companions && *companions; companions++) {
+        g_autofree char *path = g_strdup_printf("%.*s%s", (int)(dot - place), place, *companions);
+        unlink(path);
+    }
+}
+
+bool staged_publish_file(const char *staged, const char *place, const char *shown,
+                         const char *const *companions, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(place), *name = g_path_get_basename(place);
+    g_autoptr(GPtrArray) names = list(staged);
+    guint main_file;
+    /* Several files cannot change at once. Without the main one, nothing reads a mix of them. */
+    if (names->len > 1 && g_ptr_array_find_with_equal_func(names, name, g_str_equal, &main_file)) {
+        g_ptr_array_add(names, g_ptr_array_steal_index(names, main_file));
+        unlink(place);
+    }
+    remove_companions(place, companions);
+    return (g_mkdir_with_parents(parent, 0777) == 0 && move_entries(staged, parent, names)) ||
+           sink_fail_to_write(shown, errno, error);
+}
+
+/* Gives the new folder a hard link to each file of the old one that stays. False if some entry
+ * cannot be linked, as a folder cannot. */
+static bool link_kept(const char *staged, const char *place, const GPtrArray *kept)
+{
+    for (guint i = 0; i < kept->len; i++) {
+        g_autofree char *old = g_build_filename(place, kept->pdata[i], NULL);
+        g_autofree char *new = g_build_filename(staged, kept->pdata[i], NULL);
+        if (linkat(AT_FDCWD, old, AT_FDCWD, new, 0) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* A shell that stands in the old folder would be left in one that is gone. */
+static bool is_current_folder(const char *place)
+{
+    g_autofree char *current = resolve(".");
+    return g_str_equal(current, place);
+}
+
+bool staged_publish_folder(const char *staged, const char *place, const char *shown,
+                           IsStale is_stale, const void *data, GError **error)
+{
+    g_autofree char *parent = g_path_get_dirname(place);
+    g_autoptr(GPtrArray) names = list(staged), old = list(place);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new(), stale = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < old->len; i++) {
+        g_autofree char *successor = g_build_filename(staged, old->pdata[i], NULL);
+        g_autofree char *path = g_build_filename(place, old->pdata[i], NULL);
+        if (is_folder(path) || (!exists(successor) && !is_stale(old->pdata[i], data)))
+            g_ptr_array_add(kept, old->pdata[i]);
+        else if (!exists(successor))
+            g_ptr_array_add(stale, g_steal_pointer(&path));
+    }
+    copy_permissions(place, staged);
+    bool done = !exists(place)
+                    ? g_mkdir_with_parents(parent, 0777) == 0 && rename(staged, place) == 0
+                    : !is_current_folder(place) && link_kept(staged, place, kept) &&
+                          exchange(staged, place);
+    if (!done && exists(place)) {
+        done = move_entries(staged, place, names);
+        for (guint i = 0; done && i < stale->len; i++)
+            done = unlink(stale->pdata[i]) == 0;
+    }
+    if (done)
+        sync_one(parent);
+    return done || sink_fail_to_write(shown, errno, error);
+}

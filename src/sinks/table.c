@@ -1,0 +1,146 @@
+#include "sinks/table.h"
+
+#include "base/words.h"
+#include "relation/compute.h"
+#include "sql/query.h"
+
+TableColumn *table_find(const Table *table, const char *name)
+{
+    for (guint i = 0; i < table->columns->len; i++)
+        if (name_equal(table_column(table, i)->name, name))
+            return table_column(table, i);
+    return NULL;
+}
+
+const char *table_free_name(const Table *table, const char *name)
+{
+    const char *free_name = name;
+    for (guint number = 1; table_find(table, free_name); number++)
+        free_name = pool_printf(table_pool(table), "%s_%u", name, number);
+    return free_name;
+}
+
+bool table_check_width(const Table *table, guint most, GError **error)
+{
+    return table->columns->len <= most ||
+           fail(error, "this layer has %u columns, but %s holds at most %u", table->columns->len,
+                table->format, most) ||
+           error_add_hint(error, "choose the columns with a mapping, or write GeoParquet");
+}
+
+Tally *table_tally(Table *table, const TableColumn *column, const char *label, const char *fate)
+{
+    return stage_tally(table->rows->stage, label, "value", "of '%s' %s", column->name, fate);
+}
+
+static int compute(Table *table, const TableColumn *column, const char *sql, GError **error)
+{
+    g_autofree char *name = sql_format("%I", relation_column(table->rows, column->at)->name);
+    g_auto(GStrv) parts = g_strsplit(sql, "?", -1);
+    g_autofree char *filled = g_strjoinv(name, parts);
+    table->rows = compute_new(table->rows);
+    return compute_add(&table->rows, error, "%s", filled);
+}
+
+bool table_convert(Table *table, TableColumn *column, const char *sql, GError **error)
+{
+    int at = compute(table, column, sql, error);
+    if (at < 0)
+        return false;
+    column->at = at;
+    column->type = relation_column(table->rows, at)->type;
+    return true;
+}
+
+typedef struct {
+    TableColumn column;
+    int flag;
+    Tally *tally; /* NULL to refuse */
+    const char *problem, *hint;
+} Guard;
+
+static Batch *guard_apply(Relation *self, Batch *input, GError **error)
+{
+    const Guard *guard = self->state;
+    for (guint32 row = 0; row < input->rows; row++) {
+        if (!vector_is_true(input->columns[guard->flag], row) ||
+            (guard->tally && !tally_add(guard->tally, input, row)))
+            continue;
+        g_autofree char *value =
+            query_show_value(self->stage->session->database, input->columns[guard->column.at], row);
+        if (guard->tally) {
+            tally_describe(guard->tally, input, row, value);
+            continue;
+        }
+        fail(error, "the value %s of '%s' %s", value, guard->column.name, guard->problem);
+        error_add_hint(error, "%s", guard->hint);
+        error_set_row(error, row);
+        return NULL;
+    }
+    return relation_carry(self, input, NULL, 0);
+}
+
+static bool add_guard(Table *table, Guard guard, const char *condition, GError **error)
+{
+    static const RelationType type = {.apply = guard_apply};
+    if ((guard.flag = compute(table, &guard.column, condition, error)) < 0)
+        return false;
+    table->rows = relation_derive(table->rows, &type, sizeof guard);
+    *(Guard *)table->rows->state = guard;
+    return true;
+}
+
+bool table_count_where(Table *table, const TableColumn *column, const char *condition, Tally *tally,
+                       GError **error)
+{
+    return add_guard(table, (Guard){*column, .tally = tally}, condition, error);
+}
+
+bool table_refuse_where(Table *table, const TableColumn *column, const char *condition,
+                        const char *problem, const char *hint, GError **error)
+{
+    return add_guard(table, (Guard){*column, .problem = problem, .hint = hint}, condition, error);
+}
+
+bool table_narrow_integers(Table *table, TableColumn *column, GError **error)
+{
+    return table_refuse_where(table, column, "? IS NOT NULL AND TRY_CAST(? AS BIGINT) IS NULL",
+                              "does not fit in 64 bits",
+                              "cast the column to VARCHAR to keep every digit, or to DOUBLE",
+                              error) &&
+           table_convert(table, column, "CAST(? AS BIGINT)", error);
+}
+
+typedef struct {
+    const Table *table;
+    RowEncoder encode;
+} Encoding;
+
+static Batch *encoding_apply(Relation *self, Batch *input, GError **error)
+{
+    const Encoding *encoding = self->state;
+    g_autoptr(GString) bytes = g_string_sized_new((gsize)input->rows * 128);
+    g_autofree gsize *ends = g_new(gsize, input->rows);
+    for (guint32 row = 0; row < input->rows; row++) {
+        if (!encoding->encode(encoding->table, input, row, bytes, error)) {
+            error_set_row(error, row);
+            return NULL;
+        }
+        ends[row] = bytes->len;
+    }
+    Batch *output = relation_carry(self, input, NULL, 0);
+    Vector *vector = output->columns[encoding->table->encoded] =
+        vector_new(sql_type(DUCKDB_TYPE_BLOB), input->rows);
+    for (gsize row = 0, start = 0; row < input->rows; start = ends[row++])
+        vector_set_bytes(vector, row, (Bytes){bytes->str + start, ends[row] - start});
+    vector_keep(vector, g_string_free_and_steal(g_steal_pointer(&bytes)), g_free);
+    return output;
+}
+
+void table_encode_rows(Table *table, RowEncoder encode)
+{
+    static const RelationType type = {.apply = encoding_apply};
+    table->rows = relation_derive(table->rows, &type, sizeof(Encoding));
+    table->encoded = relation_add_column(table->rows, NULL, sql_type(DUCKDB_TYPE_BLOB));
+    *(Encoding *)table->rows->state = (Encoding){table, encode};
+}

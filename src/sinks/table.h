@@ -1,0 +1,90 @@
+/* The columns of a layer, as a format reworks them while planning. */
+#pragma once
+
+#include "sinks/delivery.h"
+
+typedef struct {
+    const char *name;
+    const SqlType *type;
+    int at;                /* in the rows */
+    Tally *lost, *rounded; /* where a format counts such values; or NULL */
+    bool finite;           /* infinity is lost too */
+} TableColumn;
+
+typedef enum { MODE_REPLACE, MODE_APPEND, MODE_UPSERT } WriteMode;
+
+/* Formats add columns and checks to `rows`, in which every column keeps its position. */
+typedef struct {
+    Relation *rows;
+    GArray *columns; /* of TableColumn: what is written, besides the geometry */
+    int geometry;    /* in the rows, or -1 */
+    const Crs *crs;
+    const char *format;      /* for messages */
+    const char *description; /* or NULL */
+    bool overwrite, escape_formulas;
+    WriteMode mode;
+    const GPtrArray *key; /* of Node */
+    int encoded;          /* in the rows, after table_encode_rows */
+    void *state;          /* the format's own */
+} Table;
+
+static inline TableColumn *table_column(const Table *table, guint index)
+{
+    return &g_array_index(table->columns, TableColumn, index);
+}
+
+static inline Pool *table_pool(const Table *table)
+{
+    return relation_pool(table->rows);
+}
+
+static inline Shape table_shape(const Table *table, const Batch *batch, guint32 row)
+{
+    return table->geometry < 0 ? (Shape){0} : vector_shape(batch->columns[table->geometry], row);
+}
+
+/* The column of that name in any letter case, or NULL. */
+TableColumn *table_find(const Table *table, const char *name);
+
+/* `name`, or the first of name_1, name_2, ... that no column has. */
+const char *table_free_name(const Table *table, const char *name);
+
+/* Refuses a table with more than `most` columns. */
+MUST_CHECK bool table_check_width(const Table *table, guint most, GError **error);
+
+/* A count that warns "3 values of 'column' <fate>". */
+Tally *table_tally(Table *table, const TableColumn *column, const char *label, const char *fate);
+
+/* In the SQL that these take, ? stands for the column. */
+
+/* Replaces the column's values. */
+MUST_CHECK bool table_convert(Table *table, TableColumn *column, const char *sql, GError **error);
+
+/* Counts the rows where `condition` holds. */
+MUST_CHECK bool table_count_where(Table *table, const TableColumn *column, const char *condition,
+                                  Tally *tally, GError **error);
+
+/* Stops the run at the first such row: "the value 1 of 'column' <problem>". */
+MUST_CHECK bool table_refuse_where(Table *table, const TableColumn *column, const char *condition,
+                                   const char *problem, const char *hint, GError **error);
+
+/* Turns a column of 128-bit integers, as sums are, into BIGINT, and refuses what does not fit. */
+MUST_CHECK bool table_narrow_integers(Table *table, TableColumn *column, GError **error);
+
+/* Adds the bytes of one row to `out`. Called from several threads at once. */
+typedef bool (*RowEncoder)(const Table *table, const Batch *batch, guint32 row, GString *out,
+                           GError **error);
+
+/* Adds a BLOB to the rows that the flow's threads fill, so that the writer only has to copy. */
+void table_encode_rows(Table *table, RowEncoder encode);
+
+/* Makes room for `size` more bytes in `out`, and gives their address. */
+static inline char *text_grow(GString *out, gsize size)
+{
+    gsize start = out->len;
+    if (start + size < out->allocated_len)
+        out->str[out->len += size] = '\0';
+    else
+        g_string_set_size(out, start + size);
+    return out->str + start;
+}
