@@ -39,10 +39,8 @@ target_compile_definitions(core PUBLIC _GNU_SOURCE GEOS_USE_ONLY_R_API
                            DUCKSOUP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC PkgConfig::LIBS ${DUCKDB_LIBRARY} m)
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.c)
-  add_executable(ducksoup src/cli/main.c)
-  target_link_libraries(ducksoup core)
-endif()
+add_executable(ducksoup src/cli/main.c)
+target_link_libraries(ducksoup core)
 
 # Each tests/unit/test_*.c is a program; the other files there are shared by all of them.
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)

@@ -8,5 +8,8 @@ void cancel_request(void);
 void cancel_reset(void);
 bool cancel_is_requested(void);
 
+/* From here on the work is finished whatever is requested. Fails as cancel_check does. */
+MUST_CHECK bool cancel_pass_last_chance(GError **error);
+
 /* False, with ERROR_CANCELLED, once a stop has been requested. */
 MUST_CHECK bool cancel_check(GError **error);

@@ -14,6 +14,13 @@ const char *json_text(const json_object *object, const char *key);
 /* 0 for what is no array. */
 gsize json_length(const json_object *array);
 
+/* Loops over the items of an array, which may be NULL, up to its first null. */
+#define JSON_FOR_EACH(item, array)                                                                 \
+    for (gsize item##_at = 0, item##_go = 1; item##_go && item##_at < json_length(array);          \
+         item##_at++)                                                                              \
+        for (json_object *item = (item##_go = 0, json_object_array_get_idx(array, item##_at));     \
+             !item##_go && item; item##_go = 1)
+
 /* With `text` NULL, the member is null. */
 void json_set_text(json_object *object, const char *key, const char *text);
 void json_set_integer(json_object *object, const char *key, gint64 value);

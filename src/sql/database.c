@@ -1,5 +1,6 @@
 #include "sql/database.h"
 
+#include "base/cancel.h"
 #include "base/words.h"
 #include "sql/fault.h"
 #include "sql/format.h"
@@ -26,6 +27,9 @@ static const char *const settings[][2] = {
 };
 
 static GPrivate raised = G_PRIVATE_INIT((GDestroyNotify)g_error_free);
+
+static GMutex connections_lock;
+static GSList *connections;
 
 static bool open_instance(Database *self, GError **error)
 {
@@ -91,8 +95,11 @@ Database *database_open(GError **error)
 void database_close(Database *self)
 {
     for (duckdb_connection connection;
-         (connection = g_async_queue_try_pop(self->idle_connections));)
+         (connection = g_async_queue_try_pop(self->idle_connections));) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&connections_lock);
+        connections = g_slist_remove(connections, connection);
         duckdb_disconnect(&connection);
+    }
     g_async_queue_unref(self->idle_connections);
     g_hash_table_unref(self->parameters);
     duckdb_close(&self->handle);
@@ -101,12 +108,23 @@ void database_close(Database *self)
     g_free(self);
 }
 
+void database_interrupt_all(void)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&connections_lock);
+    for (const GSList *item = connections; item; item = item->next)
+        duckdb_interrupt(item->data);
+}
+
 duckdb_connection database_borrow(Database *self)
 {
     duckdb_connection connection = g_async_queue_try_pop(self->idle_connections);
-    if (!connection && (duckdb_connect(self->handle, &connection) != DuckDBSuccess ||
-                        !run(connection, "SET errors_as_json = true", NULL, NULL)))
+    if (connection)
+        return connection;
+    if (duckdb_connect(self->handle, &connection) != DuckDBSuccess ||
+        !run(connection, "SET errors_as_json = true", NULL, NULL))
         g_error("out of memory for a connection");
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&connections_lock);
+    connections = g_slist_prepend(connections, connection);
     return connection;
 }
 
@@ -214,5 +232,5 @@ bool database_fail(const char *message, GError **error)
         g_propagate_error(error, ours);
         return false;
     }
-    return sql_fault_set(error, message);
+    return cancel_check(error) && sql_fault_set(error, message);
 }

@@ -14,6 +14,9 @@ MUST_CHECK Database *database_open(GError **error);
 void database_close(Database *database);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Database, database_close)
 
+/* Stops the running queries of every database, after cancel_request. From any thread. */
+void database_interrupt_all(void);
+
 /* A connection for one thread at a time, to be handed back. */
 duckdb_connection database_borrow(Database *database);
 void database_hand_back(Database *database, duckdb_connection connection);

@@ -24,6 +24,7 @@ const StepType step_merge = {
     .example = "type: merge\nsource: latecomers\n",
     .known_as = "Junction (FME), Merge vector layers (QGIS)",
     .group = "Rows",
+    .traits = STEP_ADDS_ANY_COLUMNS,
     .options = options,
     .settings_size = sizeof(Merge),
     .plan = plan,

@@ -1,0 +1,119 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "base/words.h"
+#include "cli/terminal.h"
+
+Overrides config_overrides;
+gint64 reuse_downloads;
+
+gboolean command_change_directory(const char *flag G_GNUC_UNUSED, const char *value,
+                                  void *unused G_GNUC_UNUSED, GError **error)
+{
+    return chdir(value) == 0 || fail(error, "cannot work in %s: %s", value, g_strerror(errno));
+}
+
+bool command_read_count(const char *flag, const char *text, guint min, guint max, guint *count,
+                        GError **error)
+{
+    guint64 number;
+    if (!g_ascii_string_to_unsigned(text, 10, min, max, &number, NULL))
+        return fail(error, "%s needs a whole number from %u to %u, not '%s'", flag, min, max, text);
+    *count = (guint)number;
+    return true;
+}
+
+static gboolean add_assignment(const char *flag, const char *value, void *unused G_GNUC_UNUSED,
+                               GError **error)
+{
+    if (!strchr(value, '='))
+        return fail(error, "%s needs NAME=VALUE, not '%s'", flag, value);
+    char ***list = &config_overrides.assignments;
+    guint count = *list ? g_strv_length(*list) : 0;
+    *list = g_renew(char *, *list, count + 2);
+    (*list)[count] = g_strdup(value);
+    (*list)[count + 1] = NULL;
+    return true;
+}
+
+/* Values are taken as file names, since GLib would refuse other letters than ASCII under the C
+ * locale of a scheduled job. */
+const GOptionEntry config_flags[] = {
+    DIRECTORY_FLAG,
+    {"set", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, add_assignment,
+     "Give a parameter a value; may be repeated", "NAME=VALUE"},
+    {"pipeline", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &config_overrides.pipelines,
+     "Take only this pipeline; may be repeated", "NAME"},
+    {"output", 0, 0, G_OPTION_ARG_FILENAME, &config_overrides.output,
+     "Use this in place of the config's output", "PATH"},
+    {0},
+};
+
+static gboolean set_threads(const char *flag, const char *value, void *unused G_GNUC_UNUSED,
+                            GError **error)
+{
+    guint count = 0;
+    if (!command_read_count(flag, value, 1, 1024, &count, error))
+        return false;
+    parallel_set_threads(count);
+    return true;
+}
+
+static gboolean set_reuse(const char *flag, const char *value, void *unused G_GNUC_UNUSED,
+                          GError **error)
+{
+    guint minutes = 0;
+    if (!command_read_count(flag, value, 0, G_MAXINT, &minutes, error))
+        return false;
+    reuse_downloads = (gint64)minutes * 60;
+    return true;
+}
+
+const GOptionEntry work_flags[] = {
+    {"threads", 0, 0, G_OPTION_ARG_CALLBACK, set_threads,
+     "Compute on this many threads (default: every core)", "N"},
+    {"reuse-downloads", 0, 0, G_OPTION_ARG_CALLBACK, set_reuse,
+     "Use files that were downloaded in the last MINUTES again (alone: 60)", "[MINUTES]"},
+    {0},
+};
+
+Status command_fail(const GError *error)
+{
+    static const Status statuses[] = {
+        [ERROR_FAILED] = STATUS_FAILED,         [ERROR_USAGE] = STATUS_USAGE,
+        [ERROR_VALIDATION] = STATUS_VALIDATION, [ERROR_CANCELLED] = STATUS_INTERRUPTED,
+        [ERROR_REPORTED] = STATUS_FAILED,
+    };
+    terminal_print_problem(error, "error");
+    return error->domain == DUCKSOUP_ERROR ? statuses[error->code] : STATUS_FAILED;
+}
+
+Status command_fail_all(const GPtrArray *errors)
+{
+    Status status = STATUS_OK;
+    for (guint i = 0; i < errors->len; i++) {
+        fputs(i > 0 ? "\n" : "", stderr);
+        status = command_fail(errors->pdata[i]);
+    }
+    if (errors->len > 1)
+        fprintf(stderr, "\n%u errors\n", errors->len);
+    return status;
+}
+
+void command_print_usage(FILE *stream)
+{
+    fputs("Usage: ducksoup COMMAND [OPTION...]\n\n"
+          "Reads geodata, runs the steps of a YAML config on it, and writes layers.\n\n"
+          "Commands:\n",
+          stream);
+    for (const Command *const *at = commands; *at; at++) {
+        g_autofree char *call = g_strjoin(" ", (*at)->name, (*at)->operand, NULL);
+        fprintf(stream, "  %-20s%s\n", call, (*at)->summary);
+    }
+    fputs(
+        "\n'ducksoup COMMAND --help' lists a command's options, and --version gives the version.\n",
+        stream);
+}

@@ -1,0 +1,165 @@
+/* ducksoup preview */
+#include "engine/preview.h"
+#include "base/words.h"
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/terminal.h"
+
+enum { NO_STEP = G_MAXUINT, GEOMETRY_SHOWN = 60, TEXT_SHOWN = 1000 };
+
+static guint step = NO_STEP, limit = 10;
+static char *source, *layer;
+static gboolean as_json;
+
+static gboolean set_step(const char *flag, const char *value, void *unused G_GNUC_UNUSED,
+                         GError **error)
+{
+    return command_read_count(flag, value, 0, G_MAXINT, &step, error);
+}
+
+static gboolean set_limit(const char *flag, const char *value, void *unused G_GNUC_UNUSED,
+                          GError **error)
+{
+    return command_read_count(flag, value, 0, G_MAXINT, &limit, error);
+}
+
+static const GOptionEntry flags[] = {
+    {"step", 0, 0, G_OPTION_ARG_CALLBACK, set_step, "The rows after step N; 0 is the base", "N"},
+    {"source", 0, 0, G_OPTION_ARG_FILENAME, &source, "The rows of a source or derived source",
+     "ID"},
+    {"layer", 0, 0, G_OPTION_ARG_FILENAME, &layer, "The rows of a layer (default: the first)",
+     "NAME"},
+    {"rejects", 0, 0, G_OPTION_ARG_FILENAME, &layer, "The rows of a rejects layer", "NAME"},
+    {"limit", 0, 0, G_OPTION_ARG_CALLBACK, set_limit, "Show this many rows (default: 10)", "N"},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON, with geometry as WKT"},
+    {0},
+};
+
+static const Part *find_named(const Plan *plan, const char *name, bool is_source, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < plan->parts->len; i++) {
+        const Part *part = plan_part(plan, i);
+        if (is_source ? part->kind > PART_DERIVED : part->kind < PART_LAYER)
+            continue;
+        if (!name || g_str_equal(part->name, name))
+            return part;
+        g_ptr_array_add(names, (void *)part->name);
+    }
+    fail(error, "there is no %s '%s'", is_source ? "source" : "layer", name ? name : "");
+    error_suggest(error, name ? name : "", names, is_source ? "sources" : "layers");
+    return NULL;
+}
+
+static const Part *find_part(const Plan *plan, GError **error)
+{
+    if (step == NO_STEP || plan->config->pipelines->len == 0)
+        return find_named(plan, source ? source : layer, source != NULL, error);
+    const PipelineConfig *first = plan->config->pipelines->pdata[0];
+    if (step == 0)
+        return find_named(plan, first->base ? first->base->text : "", true, error);
+    for (guint i = 0; i < plan->parts->len && plan_part(plan, i)->pipeline == 0; i++)
+        if (plan_part(plan, i)->kind == PART_STEP && plan_part(plan, i)->number == step)
+            return plan_part(plan, i);
+    g_autofree char *count = words_count(first->steps->len, "step");
+    fail(error, "there is no step %u: pipeline '%s' has %s", step, plan_pipeline_name(plan, 0),
+         count);
+    if (plan->config->pipelines->len > 1)
+        error_add_hint(error, "choose another with --pipeline");
+    return NULL;
+}
+
+static void print_table(const Relation *rows, const Batch *texts)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    g_autoptr(GString) alignments = g_string_new(NULL);
+    for (int i = 0; i < relation_width(rows); i++) {
+        if (relation_column(rows, i)->hidden)
+            continue;
+        g_ptr_array_add(shown, relation_column(rows, i));
+        g_string_append_c(alignments,
+                          sql_type_is_number(relation_column(rows, i)->type) ? 'r' : 'l');
+    }
+    g_autoptr(Table) table = table_new(alignments->str);
+    for (guint i = 0; i < shown->len; i++)
+        table_add(table, INK_BOLD, "%s", ((Column *)shown->pdata[i])->name);
+    for (guint i = 0; i < shown->len; i++)
+        table_add(table, INK_DIM, "%s", ((Column *)shown->pdata[i])->type->name);
+    for (guint32 row = 0; row < texts->rows; row++) {
+        for (guint i = 0; i < shown->len; i++) {
+            Bytes cell = vector_bytes(texts->columns[i], row);
+            gsize most =
+                ((Column *)shown->pdata[i])->type->is_geometry ? GEOMETRY_SHOWN : TEXT_SHOWN;
+            if (cell.data)
+                table_add(table, INK_PLAIN, "%.*s%s", (int)MIN(cell.size, most), cell.data,
+                          cell.size > most ? "…" : "");
+            else
+                table_add(table, INK_DIM, "NULL");
+        }
+    }
+    table_print(table, 0);
+}
+
+static bool print_rows(const Part *part, Batch *batch, bool more, GError **error)
+{
+    const Relation *rows = part->stage->result;
+    const Crs *crs = relation_geometry(rows) < 0 ? NULL : part->crs ? part->crs : part->stage->crs;
+    if (as_json) {
+        g_autoptr(json_object) result = preview_as_json(rows, batch, error);
+        if (!result)
+            return false;
+        json_set_boolean(result, "more", more);
+        json_set_text(result, "at", part->stage->title);
+        json_set_text(result, "crs", crs ? crs_definition(crs) : NULL);
+        terminal_print_json(result);
+        return true;
+    }
+    g_autoptr(Batch) texts = preview_as_text(rows, batch, error);
+    g_autofree char *count = words_count(batch->rows, "row");
+    if (!texts)
+        return false;
+    print_table(rows, texts);
+    terminal_print(INK_DIM, "\n%s%s of %s%s%s\n", more ? "The first " : "", count,
+                   part->stage->title, crs ? ", in " : "", crs ? crs_name(crs) : "");
+    return true;
+}
+
+static void warn(void *unused G_GNUC_UNUSED, const GError *warning)
+{
+    terminal_print_problem(warning, "warning");
+}
+
+/* A fault further on does not stop a preview: looking at the rows is how it gets mended. */
+static Status preview(const char *file)
+{
+    g_autoptr(GError) error = NULL;
+    if ((step != NO_STEP) + !!source + !!layer > 1) {
+        g_set_error_literal(&error, DUCKSOUP_ERROR, ERROR_USAGE,
+                            "give only one of --step, --source, --layer and --rejects");
+        return command_fail(error);
+    }
+    interrupt_watch();
+    g_autoptr(Config) config = config_load(file, &config_overrides);
+    g_autoptr(Plan) plan = plan_new(
+        config,
+        &(PlanOptions){.previewing = true, .reuse_downloads = reuse_downloads, .warn = warn});
+    const Part *part = find_part(plan, &error);
+    if (!part || !part->sound)
+        return plan->session.faults->len > 0 ? command_fail_all(plan->session.faults)
+                                             : command_fail(error);
+    bool more;
+    g_autoptr(Batch) batch = preview_read(part, limit, &more, &error);
+    if (!batch || !print_rows(part, batch, more, &error))
+        return command_fail(error);
+    for (guint i = 0; i < plan->parts->len; i++)
+        stage_report_tallies(plan_part(plan, i)->stage);
+    return command_fail_all(plan->session.faults);
+}
+
+const Command command_preview = {
+    "preview",
+    "FILE",
+    "Show the first rows at a source, step or layer, writing nothing",
+    {config_flags, work_flags, flags},
+    preview,
+};

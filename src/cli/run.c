@@ -1,0 +1,160 @@
+/* ducksoup run */
+#include <errno.h>
+
+#include "base/words.h"
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "engine/history.h"
+#include "engine/report.h"
+#include "engine/report_page.h"
+
+static char *report_path, *history_dir;
+static gboolean strict, quiet, no_history;
+
+static const GOptionEntry flags[] = {
+    {"report", 0, 0, G_OPTION_ARG_FILENAME, &report_path,
+     "Write what happened to a .json or .html file", "FILE"},
+    {"strict", 0, 0, G_OPTION_ARG_NONE, &strict, "Fail on any warning, and keep the old output"},
+    {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print only warnings and errors"},
+    {"history-dir", 0, 0, G_OPTION_ARG_FILENAME, &history_dir,
+     "Keep the run's record under DIR/runs (default: $DUCK_SOUP_ROOT, or here)", "DIR"},
+    {"no-history", 0, 0, G_OPTION_ARG_NONE, &no_history, "Keep no record of the run"},
+    {0},
+};
+
+static void warn(void *unused G_GNUC_UNUSED, const GError *warning)
+{
+    terminal_print_problem(warning, "warning");
+}
+
+static void say(void *unused G_GNUC_UNUSED, const char *line)
+{
+    terminal_print(INK_PLAIN, "%s\n", line);
+    fflush(stdout);
+}
+
+static void add_part_row(Table *table, const Part *part)
+{
+    PartRows rows = part_rows(part);
+    gint64 unmatched = part_count(part, "unmatched"), repaired = part_count(part, "repaired");
+    table_add(table, rows.out < 0 ? INK_DIM : INK_PLAIN, "  %s", part->stage->title);
+    table_add_number(table, INK_PLAIN, rows.in);
+    table_add_number(table, part->output ? INK_GREEN : INK_PLAIN, rows.out);
+    table_add_number(table, unmatched > 0 ? INK_YELLOW : INK_DIM, unmatched);
+    table_add_number(table, rows.rejected > 0 ? INK_RED : INK_DIM, rows.rejected);
+    table_add_number(table, repaired > 0 ? INK_YELLOW : INK_DIM, repaired);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (guint i = 0; i < part->stage->tallies->len; i++) {
+        const Tally *tally = part->stage->tallies->pdata[i];
+        g_autofree char *count = words_number(tally->count);
+        if (tally->count > 0 && !g_str_equal(tally->label, "unmatched") &&
+            !g_str_equal(tally->label, "repaired"))
+            g_string_append_printf(others, "%s%s %s", others->len ? ", " : "", count, tally->label);
+    }
+    table_add(table, INK_YELLOW, "%s", others->str);
+}
+
+static void print_table(const Run *run)
+{
+    static const char *const headings[] = {"in", "out", "unmatched", "rejected", "repaired", ""};
+    g_autoptr(Table) table = table_new("lrrrrrl");
+    for (guint i = 0; i < run->finished_parts; i++) {
+        const Part *part = plan_part(run->plan, i);
+        if (i == 0 || part->pipeline != plan_part(run->plan, i - 1)->pipeline) {
+            table_add(table, INK_BOLD, "%s", plan_pipeline_name(run->plan, part->pipeline));
+            for (gsize k = 0; k < G_N_ELEMENTS(headings); k++)
+                table_add(table, INK_DIM, "%s", i == 0 ? headings[k] : "");
+        }
+        add_part_row(table, part);
+    }
+    table_print(table, 0);
+}
+
+static void print_outcome(const Run *run, bool interactive)
+{
+    if (interactive)
+        print_table(run);
+    terminal_print(INK_PLAIN, "\n");
+    for (guint i = 0; i < run->destinations->len; i++)
+        terminal_print(INK_GREEN, "Wrote %s\n", (const char *)run->destinations->pdata[i]);
+    if (interactive) {
+        g_autofree char *warnings = words_count(run->plan->warnings->len, "warning");
+        terminal_print(INK_DIM, "%.1f s, %s\n", (double)(run->finished - run->started) / 1e6,
+                       warnings);
+    }
+}
+
+static bool wants_page(void)
+{
+    return report_path && name_has_suffix(report_path, ".html");
+}
+
+static bool write_report(json_object *report, const Sketches *sketches, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(report_path);
+    g_autofree char *text = wants_page() ? report_page(report, sketches)
+                                         : g_strconcat(json_write(report, true), "\n", NULL);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return fail(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
+    return g_file_set_contents(report_path, text, -1, error);
+}
+
+static Status keep_records(const Run *run, const Sketches *sketches)
+{
+    g_autoptr(GError) error = NULL;
+    bool loaded = run->plan->config->faults->len == 0;
+    if (!report_path && (no_history || !loaded))
+        return STATUS_OK;
+    g_autoptr(json_object) report = report_new(run, "cli");
+    if (!no_history && loaded && !history_add(history_root(history_dir), report, &error)) {
+        g_prefix_error(&error, "the run is not in the history: ");
+        error_add_hint(&error, "choose another place with --history-dir, or use --no-history");
+        warn(NULL, error);
+        g_clear_error(&error);
+    }
+    if (!report_path || write_report(report, sketches, &error))
+        return STATUS_OK;
+    g_prefix_error(&error, "cannot write the report: ");
+    return command_fail(error);
+}
+
+static Status run_config(const char *file)
+{
+    if (report_path && !wants_page() && !name_has_suffix(report_path, ".json")) {
+        g_autoptr(GError) error =
+            g_error_new(DUCKSOUP_ERROR, ERROR_USAGE, "--report needs a .json or .html file, not %s",
+                        report_path);
+        return command_fail(error);
+    }
+    interrupt_watch();
+    bool interactive = terminal_is_interactive(stdout);
+    Run run = {.strict = strict, .say = quiet || interactive ? NULL : say};
+    run.started = g_get_real_time();
+    g_autoptr(Config) config = config_load(file, &config_overrides);
+    g_autoptr(Sketches) sketches = sketches_new();
+    g_autoptr(Plan) plan = run.plan =
+        plan_new(config, &(PlanOptions){
+                             .reuse_downloads = reuse_downloads,
+                             .warn = warn,
+                             .listener = sketches,
+                             .tap = wants_page() ? sketches_tap : NULL,
+                         });
+    ProgressBar *bar =
+        interactive && !quiet && terminal_is_interactive(stderr) ? progress_bar_start(&run) : NULL;
+    bool done = run_execute(&run);
+    g_clear_pointer(&bar, progress_bar_stop);
+    if (done && !quiet)
+        print_outcome(&run, interactive);
+    Status status = command_fail_all(run.errors), recorded = keep_records(&run, sketches);
+    return done ? recorded : status;
+}
+
+const Command command_run = {
+    "run",
+    "FILE",
+    "Run a config, and replace its output once all of it has worked",
+    {config_flags, work_flags, flags},
+    run_config,
+};

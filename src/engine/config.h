@@ -1,0 +1,84 @@
+/* A config file, read and checked against the option tables, with its short forms spelled out. */
+#pragma once
+
+#include "engine/params.h"
+#include "sinks/delivery.h"
+#include "sources/source.h"
+#include "steps/step.h"
+
+typedef struct {
+    const Node *node;
+    const Node *id, *from, *where;
+    double buffer;
+    bool make_valid;
+} DerivedSource;
+
+typedef struct {
+    const Node *node;
+    const Node *layer, *crs, *filter;
+    const Node *branch, *output, *description;
+    const GPtrArray *mapping, *split_by;
+    bool geometry;
+    WriteSettings write;
+} LayerConfig;
+
+typedef struct {
+    const Node *node;
+    const Node *name, *description, *working_crs, *base;
+    const GPtrArray *sources, *derived_sources, *mapping; /* without the faulty items */
+    const GPtrArray *step_nodes, *layer_nodes;
+    GPtrArray *steps;  /* of Step */
+    GPtrArray *layers; /* of LayerConfig */
+} PipelineConfig;
+
+typedef struct {
+    const Node *node;
+    const Node *name, *abstract, *origin, *update_frequency, *geometric_quality;
+    const Node *attribute_quality, *access_method_source, *gdpr;
+} Metadata;
+
+/* `output` as a map. It also takes the keys of one layer. */
+typedef struct {
+    const Node *path;
+    const GPtrArray *layer_nodes;
+} OutputMap;
+
+/* What the command line changes in a config. */
+typedef struct {
+    char **assignments; /* "name=value", ending with NULL; or NULL */
+    char **pipelines;   /* the names of those to keep; NULL for all */
+    char *output;       /* or NULL */
+} Overrides;
+
+typedef struct {
+    Pool *pool;
+    const char *file, *text;
+    const Node *root;             /* NULL if the text is not YAML */
+    GPtrArray *faults, *warnings; /* of GError */
+    GPtrArray *dropped;           /* the nodes of the items that were left out for their faults */
+
+    const Node *name, *description, *output, *outputs;
+    const Metadata *metadata;
+    const GPtrArray *params, *pipeline_nodes;
+    GHashTable *parameters; /* name to Node */
+    WriteSettings write;
+    GPtrArray *pipelines; /* of PipelineConfig */
+} Config;
+
+/* The tables. A layer has the keys of the first two and write_options; the first may also stand on
+ * a pipeline, for its only layer. */
+extern const Option layer_short_options[], layer_options[];
+extern const Option config_options[], pipeline_options[], pipeline_name_options[];
+extern const Option output_map_options[];
+extern const Record derived_record;
+
+/* Never NULL: what is wrong is in `faults`, and the rest has been read as far as possible. `file`
+ * is for messages. `overrides` may be NULL. */
+Config *config_parse(const char *file, const char *text, gsize size, const Overrides *overrides);
+Config *config_load(const char *file, const Overrides *overrides);
+
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+/* The file's name without its folder and extension. */
+char *config_stem(const char *file);

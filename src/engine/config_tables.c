@@ -1,0 +1,117 @@
+/* The keys of a config, other than those of sources, steps and column rules. */
+#include "engine/config.h"
+#include "relation/rule.h"
+
+static const Option metadata_options[] = {
+    {"name", OPTION_TEXT, offsetof(Metadata, name), .help = "The data set's title."},
+    {"abstract", OPTION_TEXT, offsetof(Metadata, abstract), .help = "What it holds."},
+    {"origin", OPTION_TEXT, offsetof(Metadata, origin), .help = "Where the data comes from."},
+    {"update_frequency", OPTION_TEXT, offsetof(Metadata, update_frequency),
+     .help = "How often it is made anew."},
+    {"geometric_quality", OPTION_TEXT, offsetof(Metadata, geometric_quality),
+     .help = "How exact the shapes are."},
+    {"attribute_quality", OPTION_TEXT, offsetof(Metadata, attribute_quality),
+     .help = "How reliable the values are."},
+    {"access_method_source", OPTION_TEXT, offsetof(Metadata, access_method_source),
+     .help = "How the sources are obtained."},
+    {"gdpr", OPTION_TEXT, offsetof(Metadata, gdpr), .help = "Whether it holds personal data."},
+    {0},
+};
+
+static const Record metadata_record = {"'metadata'", metadata_options, sizeof(Metadata)};
+
+const Option config_options[] = {
+    {"name", OPTION_WORD, offsetof(Config, name),
+     .help = "The config's name in logs and reports. By default, the file's."},
+    {"description", OPTION_TEXT, offsetof(Config, description), .help = "What it is for."},
+    {"output", OPTION_VALUE, offsetof(Config, output), .mistaken = " out target destination ",
+     .help = "Where the layers go: a path whose extension gives the format, or a database URL."},
+    {"outputs", OPTION_VALUE, offsetof(Config, outputs),
+     .help = "Another way to write 'output': a list of exactly one map with a 'path'."},
+    {"metadata", OPTION_RECORD, offsetof(Config, metadata), .record = &metadata_record,
+     .help = "Texts about the data, which a GeoPackage keeps."},
+    {"params", OPTION_RECORD, offsetof(Config, params), OPTION_MAP, .record = &param_record,
+     .mistaken = " parameters variables vars ",
+     .help = "Values that --set can change. Use one as ${name}, or in SQL as $name."},
+    {"pipelines", OPTION_VALUE, offsetof(Config, pipeline_nodes), OPTION_LIST,
+     .help = "Pipelines that run one after another. The keys of a single one may stand at the top "
+             "instead."},
+    {0},
+};
+
+static const Option derived_options[] = {
+    {"id", OPTION_WORD, offsetof(DerivedSource, id), .required = true, .mistaken = " name ",
+     .help = "The name by which steps use it."},
+    {"from", OPTION_SOURCE, offsetof(DerivedSource, from), .required = true, .alias = "from_",
+     .mistaken = " source ", .help = "A source, or an earlier derived source."},
+    {"where", OPTION_SQL, offsetof(DerivedSource, where), .mistaken = " filter ",
+     .help = "Keep only the rows for which this is true."},
+    {"buffer", OPTION_DISTANCE, offsetof(DerivedSource, buffer),
+     .help = "Then grow each shape by this distance."},
+    {"make_valid", OPTION_BOOL, offsetof(DerivedSource, make_valid), .fallback = "true",
+     .help = "Then repair invalid shapes."},
+    {0},
+};
+
+const Record derived_record = {"a derived source", derived_options, sizeof(DerivedSource)};
+
+const Option pipeline_name_options[] = {
+    {"name", OPTION_WORD, offsetof(PipelineConfig, name),
+     .help = "The pipeline's name, and that of its layer unless 'layers' says otherwise."},
+    {"description", OPTION_TEXT, offsetof(PipelineConfig, description), .help = "What it is for."},
+    {0},
+};
+
+const Option pipeline_options[] = {
+    {"working_crs", OPTION_CRS, offsetof(PipelineConfig, working_crs),
+     .help = "The CRS in which the steps work. By default, that of the base."},
+    {"sources", OPTION_RECORD, offsetof(PipelineConfig, sources), OPTION_LIST, .required = true,
+     .record = &source_record, .mistaken = " input inputs ",
+     .help = "The files, tables and services to read."},
+    {"derived_sources", OPTION_RECORD, offsetof(PipelineConfig, derived_sources), OPTION_LIST,
+     .record = &derived_record, .help = "Filtered or buffered versions of sources."},
+    {"base", OPTION_WORD, offsetof(PipelineConfig, base),
+     .help = "The source whose rows go through the steps. By default, the first."},
+    {"steps", OPTION_VALUE, offsetof(PipelineConfig, step_nodes), OPTION_LIST,
+     .help = "What to do to the rows, in order."},
+    {"mapping", OPTION_RECORD, offsetof(PipelineConfig, mapping), OPTION_LIST,
+     .record = &rule_record, .mistaken = " columns fields ",
+     .help = "The columns to write. Without it, all are written."},
+    {"layers", OPTION_VALUE, offsetof(PipelineConfig, layer_nodes), OPTION_LIST,
+     .help = "The layers to write. By default one, named after the pipeline or else the base."},
+    {0},
+};
+
+const Option layer_short_options[] = {
+    {"layer", OPTION_LAYER, offsetof(LayerConfig, layer), .mistaken = " name id table ",
+     .help = "The layer's name. With 'split_by', {column} stands for a value."},
+    {"crs", OPTION_CRS, offsetof(LayerConfig, crs), .mistaken = " srs epsg ",
+     .help = "The CRS to write it in. By default, the working CRS."},
+    {"filter", OPTION_SQL, offsetof(LayerConfig, filter), .mistaken = " where ",
+     .help = "Write only the rows for which this is true. It sees the columns before the mapping."},
+    {0},
+};
+
+const Option layer_options[] = {
+    {"mapping", OPTION_RECORD, offsetof(LayerConfig, mapping), OPTION_LIST, .record = &rule_record,
+     .mistaken = " columns fields ", .help = "Its columns, in place of the pipeline's mapping."},
+    {"branch", OPTION_BRANCH, offsetof(LayerConfig, branch),
+     .help = "Write this snapshot, not the main chain."},
+    {"geometry", OPTION_BOOL, offsetof(LayerConfig, geometry), .fallback = "true",
+     .help = "With false, write a table without the shapes."},
+    {"output", OPTION_PATH, offsetof(LayerConfig, output),
+     .help = "A destination of its own. With 'split_by', {column} stands for a value."},
+    {"split_by", OPTION_COLUMN, offsetof(LayerConfig, split_by), OPTION_LIST,
+     .help = "Write a layer or file per value of these columns, as they are before the mapping."},
+    {"description", OPTION_TEXT, offsetof(LayerConfig, description),
+     .help = "What it holds. By default, the pipeline's description."},
+    {0},
+};
+
+const Option output_map_options[] = {
+    {"path", OPTION_PATH, offsetof(OutputMap, path), .required = true, .mistaken = " uri file ",
+     .help = "Where the layers go."},
+    {"layers", OPTION_VALUE, offsetof(OutputMap, layer_nodes), OPTION_LIST,
+     .help = "The layers to write."},
+    {0},
+};

@@ -1,0 +1,72 @@
+#include "engine/history.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+const char *history_root(const char *chosen)
+{
+    const char *root = chosen ? chosen : g_getenv("DUCK_SOUP_ROOT");
+    return root && *root ? root : ".";
+}
+
+static void add_records(GPtrArray *paths, const char *folder)
+{
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        if (g_pattern_match_simple("????????"
+                                   "-??????"
+                                   "-??????.json",
+                                   name))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    return strcmp(strrchr(b, '/'), strrchr(a, '/'));
+}
+
+static GPtrArray *find_records(const char *root, const char *config)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *top = g_build_filename(root, "runs", config, NULL);
+    g_autoptr(GDir) dir = config ? NULL : g_dir_open(top, 0, NULL);
+    add_records(paths, top);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        g_autofree char *folder = g_build_filename(top, name, NULL);
+        add_records(paths, folder);
+    }
+    g_ptr_array_sort_values(paths, newest_first);
+    return paths;
+}
+
+bool history_add(const char *root, json_object *report, GError **error)
+{
+    const char *config = json_text(report, "config");
+    g_autofree char *folder = g_build_filename(root, "runs", config, NULL);
+    g_autofree char *path = g_strdup_printf("%s/%s.json", folder, json_text(report, "id"));
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return fail(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
+    if (!g_file_set_contents(path, json_write(report, true), -1, error))
+        return false;
+    g_autoptr(GPtrArray) paths = find_records(root, config);
+    for (guint i = HISTORY_KEPT; i < paths->len; i++)
+        g_unlink(paths->pdata[i]);
+    return true;
+}
+
+json_object *history_list(const char *root, const char *config, guint limit, GPtrArray *warnings)
+{
+    g_autoptr(GPtrArray) paths = find_records(root, config);
+    json_object *reports = json_object_new_array();
+    for (guint i = 0; i < paths->len && json_length(reports) < limit; i++) {
+        GError *warning = NULL;
+        g_autoptr(json_object) report = json_object_from_file(paths->pdata[i]);
+        if (json_text(report, "id")) {
+            json_object_array_add(reports, g_steal_pointer(&report));
+            continue;
+        }
+        fail(&warning, "%s is not the record of a run, and is left out", (char *)paths->pdata[i]);
+        g_ptr_array_add(warnings, warning);
+    }
+    return reports;
+}

@@ -1,0 +1,17 @@
+/* Past runs: one report each, as ROOT/runs/CONFIG/ID.json. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+enum { HISTORY_KEPT = 200 }; /* per config */
+
+/* `chosen` if it is not NULL, else $DUCK_SOUP_ROOT, else the current directory. */
+const char *history_root(const char *chosen);
+
+/* Stores the report, and removes the oldest ones of its config. */
+MUST_CHECK bool history_add(const char *root, json_object *report, GError **error);
+
+/* An array of the newest `limit` reports of `config` (a file's stem), or with NULL of all configs,
+ * the newest first. Files that cannot be read are added to `warnings`. */
+json_object *history_list(const char *root, const char *config, guint limit, GPtrArray *warnings);

@@ -1,0 +1,19 @@
+/* The `params` of a config: their values for this run, in YAML and in SQL. */
+#pragma once
+
+#include "config/option.h"
+#include "sql/database.h"
+
+typedef struct {
+    const Node *node;
+    const Node *name, *fallback, *help;
+} Param;
+
+extern const Record param_record;
+
+/* Fills the reader's `parameters` from `params` (of Param) and `assignments` ("name=value", ending
+ * with NULL; or NULL). A parameter without a value is a fault, and gets a stand-in. */
+void params_resolve(OptionReader *reader, const GPtrArray *params, char *const *assignments);
+
+/* Lets SQL use each of `parameters` (name to Node) as $name. */
+MUST_CHECK bool params_bind(GHashTable *parameters, Database *database, GError **error);

@@ -1,0 +1,60 @@
+/* A config as stages of relations, built without reading rows. `check`, `preview` and `run` share
+ * it, so what the first accepts the others run. */
+#pragma once
+
+#include "engine/config.h"
+
+typedef enum { PART_SOURCE, PART_DERIVED, PART_STEP, PART_LAYER, PART_REJECTS } PartKind;
+
+/* "source", "derived source", "step", "layer" and "rejects". */
+extern const char *const part_kind_names[];
+
+/* A stage and its role. Its `result` is NULL if it could not be planned. */
+typedef struct Part {
+    PartKind kind;
+    guint pipeline;   /* position in the config's list */
+    guint number;     /* among the pipeline's parts of its kind, from 1 */
+    const char *name; /* the id, the step's type, or the layer's name */
+    Stage *stage;
+    bool sound; /* no fault has a bearing on its rows */
+
+    /* Of layers and rejects. A step's other side layers count as its rejects. */
+    const struct Part *step; /* of rejects */
+    const Crs *crs;
+    Output *output;
+    GArray *written; /* of WrittenLayer */
+} Part;
+
+typedef struct {
+    bool offline;    /* opens no source, and so checks only what needs no columns */
+    bool previewing; /* nothing will be written, and only the first rows read */
+    gint64 reuse_downloads;
+    /* Optional: told of each warning, one call at a time. */
+    void (*warn)(void *listener, const GError *warning);
+    void *listener;
+    /* Optional: may put a relation of its own, with the same columns, ahead of each layer. */
+    Relation *(*tap)(void *listener, const Part *part, Relation *rows);
+} PlanOptions;
+
+typedef struct {
+    const Config *config;
+    PlanOptions options;
+    Session session;  /* its `faults` include the config's, in the order of their lines */
+    GPtrArray *parts; /* per pipeline: sources, derived sources, steps, layers, rejects */
+    Delivery *delivery;
+    GPtrArray *warnings; /* of GError */
+    GMutex warning_lock;
+} Plan;
+
+/* Never NULL: it plans past faults, to find as many as it can. `config` must outlive it. */
+Plan *plan_new(const Config *config, const PlanOptions *options);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+static inline Part *plan_part(const Plan *plan, guint index)
+{
+    return plan->parts->pdata[index];
+}
+
+/* Its name, else its base's, else its number. Lives as long as the plan. */
+const char *plan_pipeline_name(const Plan *plan, guint pipeline);

@@ -1,0 +1,163 @@
+/* The layers of a pipeline: filter, mapping, CRS, and their place in the delivery. */
+#include "engine/planner.h"
+#include "relation/filter.h"
+#include "relation/points.h"
+#include "relation/rule.h"
+
+/* Stands for rows that could not be planned, so that their layer's name is still checked. */
+static Relation *unknown_rows(Stage *stage)
+{
+    static const RelationType never_run = {0};
+    Relation *rows = relation_new(stage, &never_run, 0);
+    relation_add_column(rows, "unknown", sql_type(DUCKDB_TYPE_INTEGER));
+    relation_add_column(rows, GEOMETRY_NAME, sql_type_geometry());
+    return rows;
+}
+
+/* The visible columns, then the hidden ones at `splits` (of int; or NULL), in the part's CRS. */
+static Relation *finish_rows(Planner *self, Part *part, Relation *rows, const GArray *splits,
+                             GError **error)
+{
+    if (!(rows = relation_reproject(rows, self->crs, part->crs, error)))
+        return NULL;
+    part->stage->result = relation_visible(rows, true);
+    for (guint i = 0; splits && i < splits->len; i++)
+        relation_add_alias(part->stage->result, g_array_index(splits, int, i));
+    return part->stage->result;
+}
+
+static Relation *map_rows(Planner *self, Part *part, const LayerConfig *layer, GError **error)
+{
+    Relation *rows = part->stage->input;
+    if (layer->filter && !(rows = relation_where(rows, layer->filter, error)))
+        return NULL;
+    /* The incoming columns keep their positions in what the mapping is made from. */
+    Relation *mapped =
+        relation_map(rows, layer->mapping->len > 0 ? layer->mapping : self->config->mapping);
+    g_autoptr(GArray) splits = g_array_new(false, false, sizeof(int));
+    for (guint i = 0; i < layer->split_by->len; i++) {
+        int column = relation_resolve(rows, layer->split_by->pdata[i], error);
+        if (column < 0)
+            return NULL;
+        column = relation_add_alias(mapped, column);
+        g_array_append_val(splits, column);
+    }
+    if (!layer->geometry && relation_geometry(mapped) >= 0)
+        relation_hide_column(mapped, relation_geometry(mapped));
+    return finish_rows(self, part, mapped, splits, error);
+}
+
+static void deliver(Planner *self, Part *part, LayerOrder order)
+{
+    GError *error = NULL;
+    const PlanOptions *options = &self->plan->options;
+    Stage *stage = part->stage;
+    if (!order.name || (!stage->result && order.split_by))
+        return;
+    order.rows = !stage->result ? unknown_rows(stage)
+                 : options->tap ? options->tap(options->listener, part, stage->result)
+                                : stage->result;
+    if (relation_geometry(order.rows) < 0)
+        part->crs = NULL;
+    else if (!part->crs)
+        part->crs = crs_get("OGC:CRS84", NULL);
+    order.crs = part->crs;
+    if (!(part->output = delivery_add(self->plan->delivery, &order, &error)))
+        stage_add_fault(stage, order.name, error);
+}
+
+/* Settles the part's CRS, and gives its destination or NULL. */
+static const Node *choose_output(Planner *self, Part *part, const Node *output, const Node *crs)
+{
+    GError *error = NULL;
+    if (output && !delivery_check_output(output, &part->crs, &error)) {
+        stage_add_fault(part->stage, output, error);
+        output = NULL;
+    }
+    part->crs = crs ? planner_crs(crs) : part->crs ? part->crs : self->crs;
+    return output;
+}
+
+static void plan_layer(Planner *self, const LayerConfig *layer, Relation *chain)
+{
+    GError *error = NULL;
+    const char *name = layer->layer ? layer->layer->text : "";
+    Part *part = planner_add_part(self, PART_LAYER, layer->node, name, "layer '%s'", name);
+    Stage *stage = part->stage;
+    if (layer->branch)
+        chain = g_hash_table_lookup(self->tables, layer->branch->text);
+    planner_check_options(self, stage, layer_short_options, layer, chain != NULL);
+    planner_check_options(self, stage, layer_options, layer, chain != NULL);
+    const Node *output = choose_output(
+        self, part, layer->output ? layer->output : self->plan->config->output, layer->crs);
+    if (chain) {
+        stage->input = relation_view(chain, stage);
+        if (!map_rows(self, part, layer, &error))
+            stage_add_fault(stage, layer->node, error);
+        planner_judge(self, part);
+    }
+    if (output)
+        deliver(
+            self, part,
+            (LayerOrder){
+                .name = layer->layer,
+                .output = output,
+                .description = layer->description ? layer->description : self->config->description,
+                .settings = &layer->write,
+                .split_by = layer->split_by->len > 0 ? layer->split_by : NULL,
+            });
+}
+
+static void plan_side_layer(Planner *self, const Part *step, SideLayer side)
+{
+    GError *error = NULL;
+    const LayerConfig *first = self->config->layers->pdata[0];
+    const Node *output = self->plan->config->output;
+    Part *part = planner_add_part(self, PART_REJECTS, side.name, side.name->text,
+                                  "layer '%s' of %s", side.name->text, step->stage->title);
+    Stage *stage = part->stage;
+    part->step = step;
+    if (!output && first->output && first->split_by->len > 0) {
+        fail(&error, "the layer '%s' has nowhere to go", part->name);
+        error_add_hint(&error, "give the config an 'output'");
+        stage_add_fault(stage, side.name, g_steal_pointer(&error));
+        return;
+    }
+    output = choose_output(self, part, output ? output : first->output, first->crs);
+    if (side.rows) {
+        stage->input = relation_view(side.rows, stage);
+        if (!finish_rows(self, part, relation_visible(stage->input, false), NULL, &error))
+            stage_add_fault(stage, side.name, error);
+        part->sound = stage->result && step->sound;
+    }
+    if (output)
+        deliver(self, part, (LayerOrder){.name = side.name, .output = output});
+}
+
+/* Without rows to bind it to, the pipeline's mapping can still be parsed. */
+static void check_mapping(Planner *self)
+{
+    for (guint i = 0; i < self->config->mapping->len; i++) {
+        const Node *const *rule = self->config->mapping->pdata[i];
+        Stage *stage = stage_new(&self->plan->session, *rule, "the mapping");
+        planner_check_options(self, stage, rule_record.options, rule, false);
+    }
+}
+
+void plan_layers(Planner *self, Relation *chain, guint first)
+{
+    guint end = self->plan->parts->len;
+    if (!chain)
+        check_mapping(self);
+    for (guint i = 0; i < self->config->layers->len; i++)
+        plan_layer(self, self->config->layers->pdata[i], chain);
+    for (guint i = first; i < end; i++) {
+        const Part *part = plan_part(self->plan, i);
+        const Stage *stage = part->stage;
+        if (stage->rejects)
+            plan_side_layer(self, part,
+                            (SideLayer){stage->rejects, stage->result ? stage->rejected : NULL});
+        for (guint k = 0; stage->result && k < stage->side_layers->len; k++)
+            plan_side_layer(self, part, g_array_index(stage->side_layers, SideLayer, k));
+    }
+}

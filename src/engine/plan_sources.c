@@ -1,0 +1,183 @@
+/* The sources and derived sources of a pipeline, and the working CRS that follows from them. */
+#include "base/words.h"
+#include "engine/planner.h"
+#include "geom/repair.h"
+#include "relation/compute.h"
+#include "relation/filter.h"
+#include "relation/probe.h"
+
+typedef struct {
+    Part *part;
+    OpenSource *source; /* NULL after a fault, and offline */
+    const Crs *crs;
+} Opened;
+
+static Opened open_source(Planner *self, const Source *source)
+{
+    GError *error = NULL;
+    const Node *id = source_id(source);
+    Opened opened = {
+        planner_add_part(self, PART_SOURCE, source_node(source), id->text, "source '%s'", id->text),
+        .crs = planner_crs(source_stated_crs(source))};
+    Stage *stage = opened.part->stage;
+    /* A source's `where` may be in a server's dialect, so it is left to the source. */
+    if (!planner_add_id(self, stage, id) ||
+        !planner_check_options(self, stage, source_record.options, source, true) ||
+        self->plan->options.offline)
+        return opened;
+    if ((opened.source = source_open(stage, source, &error)))
+        opened.crs = source_crs(opened.source);
+    else
+        stage_add_fault(stage, id, error);
+    return opened;
+}
+
+/* Items that were left out for their faults still have their ids, so that no use is a fault too. */
+static void add_faulty_ids(Planner *self, const char *key)
+{
+    const Node *list = node_get(self->config->node, key);
+    for (guint i = 0; list && list->kind == NODE_LIST && i < list->items->len; i++) {
+        const Node *id = node_get(node_item(list, i), "id");
+        if (id && id->text && !g_hash_table_contains(self->tables, id->text) &&
+            g_ptr_array_find(self->plan->config->dropped, node_item(list, i), NULL))
+            planner_add_id(self, NULL, id);
+    }
+}
+
+static void note_crs(const Option *option, const void *value, const Node *map G_GNUC_UNUSED,
+                     void *data)
+{
+    if (option->kind == OPTION_CRS)
+        *(const Node **)data = value;
+}
+
+static const Crs *crs_of_first_points(const GPtrArray *steps)
+{
+    const Node *name = NULL;
+    for (guint i = 0; i < steps->len && !name; i++) {
+        const Step *step = steps->pdata[i];
+        if (step->type && step->type->traits & STEP_MAKES_GEOMETRY)
+            options_visit(step->type->options, step->settings, step->node, note_crs, &name);
+    }
+    return planner_crs(name);
+}
+
+/* NULL too where it hangs on a source that could not be opened. */
+static const Crs *choose_crs(const Planner *self, const GArray *sources, const Opened *base)
+{
+    const PipelineConfig *config = self->config;
+    const Node *first_layer = ((const LayerConfig *)config->layers->pdata[0])->crs;
+    if (config->working_crs)
+        return planner_crs(config->working_crs);
+    if (!base || base->crs || !base->source)
+        return base ? base->crs : NULL;
+    const Crs *crs = first_layer ? planner_crs(first_layer) : crs_of_first_points(config->steps);
+    for (guint i = 0; !crs && i < sources->len; i++)
+        crs = g_array_index(sources, Opened, i).crs;
+    return crs;
+}
+
+static const Opened *find_base(Planner *self, Stage *stage, const GArray *sources)
+{
+    GError *error = NULL;
+    const Node *base = self->config->base;
+    const Node *derived = node_get(self->config->node, "derived_sources");
+    for (guint i = 0; base && i < sources->len; i++)
+        if (g_str_equal(g_array_index(sources, Opened, i).part->name, base->text))
+            return &g_array_index(sources, Opened, i);
+    if (!base || g_hash_table_contains(self->tables, base->text) || self->ids->len == 0)
+        return NULL;
+    fail(&error, "there is no source '%s' to be the base", base->text);
+    if (derived && node_mentions(derived, base->text))
+        error_add_hint(&error, "a derived source cannot be the base: start from its source, and "
+                               "use a filter or buffer step");
+    error_suggest(&error, base->text, self->ids, "sources");
+    stage_add_fault(stage, base, error);
+    return NULL;
+}
+
+static void set_result(Planner *self, Part *part, Relation *rows, GError *error)
+{
+    Stage *stage = part->stage;
+    if (!rows) {
+        stage_add_fault(stage, stage->node, error);
+        return;
+    }
+    stage->result = relation_visible(relation_view(rows, stage), true);
+    g_hash_table_insert(self->tables, (void *)part->name, stage->result);
+    planner_judge(self, part);
+}
+
+static bool repair(const ProbeRow *row, Pieces *out, GError **error)
+{
+    bool repaired = false;
+    if (row->shape.wkb && !shape_repair(row->shape, row->scratch, &repaired, error))
+        return false;
+    if (!repaired)
+        return probe_add_shape(out, row->shape);
+    tally_add((Tally *)row->settings, row->batch, row->row);
+    return probe_add_scratch(row, out);
+}
+
+static Relation *derive(const DerivedSource *derived, Relation *rows, GError **error)
+{
+    if (derived->where)
+        rows = relation_where(rows, derived->where, error);
+    if (!rows || relation_geometry(rows) < 0)
+        return rows;
+    /* A buffer is valid as it comes. */
+    if (!isnan(derived->buffer))
+        return relation_replace_geometry(rows, error, "ST_Buffer(geom, %f)", derived->buffer);
+    if (!derived->make_valid)
+        return rows;
+    Tally *tally = stage_tally(rows->stage, "repaired", "invalid shape", "had to be repaired");
+    return relation_reshape(rows, relation_geometry(rows), repair, tally);
+}
+
+static void plan_derived(Planner *self, const DerivedSource *derived)
+{
+    GError *error = NULL;
+    const char *id = derived->id->text;
+    Part *part = planner_add_part(self, PART_DERIVED, derived->node, id, "derived source '%s'", id);
+    Stage *stage = part->stage;
+    Relation *from = g_hash_table_lookup(self->tables, derived->from->text);
+    /* On a table, `buffer` does nothing, also in degrees. */
+    stage->crs = from && relation_geometry(from) < 0 ? NULL : self->crs;
+    bool sound = planner_check_options(self, stage, derived_record.options, derived, from != NULL);
+    if (!planner_add_id(self, stage, derived->id) || !sound || !from)
+        return;
+    stage->input = relation_view(from, stage);
+    Relation *rows = derive(derived, stage->input, &error);
+    set_result(self, part, rows, error);
+}
+
+Relation *plan_sources(Planner *self)
+{
+    GError *error = NULL;
+    const PipelineConfig *config = self->config;
+    Stage *whole = stage_new(&self->plan->session, config->node, "pipeline '%s'",
+                             plan_pipeline_name(self->plan, self->index));
+    if (config->working_crs && !crs_get(config->working_crs->text, &error))
+        stage_add_fault(whole, config->working_crs, g_steal_pointer(&error));
+
+    g_autoptr(GArray) sources = g_array_new(false, false, sizeof(Opened));
+    for (guint i = 0; i < config->sources->len; i++) {
+        Opened opened = open_source(self, config->sources->pdata[i]);
+        g_array_append_val(sources, opened);
+    }
+    add_faulty_ids(self, "sources");
+    const Opened *base = find_base(self, whole, sources);
+    self->crs = choose_crs(self, sources, base);
+    for (guint i = 0; i < sources->len; i++) {
+        const Opened *opened = &g_array_index(sources, Opened, i);
+        opened->part->stage->crs = self->crs ? self->crs : opened->crs;
+        if (!opened->source || (config->working_crs && !opened->part->stage->crs))
+            continue;
+        Relation *rows = source_plan(opened->source, config->working_crs != NULL, &error);
+        set_result(self, opened->part, rows, g_steal_pointer(&error));
+    }
+    add_faulty_ids(self, "derived_sources");
+    for (guint i = 0; i < config->derived_sources->len; i++)
+        plan_derived(self, config->derived_sources->pdata[i]);
+    return base && (self->crs || !config->working_crs) ? base->part->stage->result : NULL;
+}

@@ -1,0 +1,122 @@
+#include "engine/planner.h"
+
+#include "base/words.h"
+#include "relation/snippet.h"
+
+Part *planner_add_part(Planner *self, PartKind kind, const Node *node, const char *name,
+                       const char *format, ...)
+{
+    Session *session = &self->plan->session;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *title = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    Part part = {kind, self->index, ++self->counts[kind], name,
+                 stage_new(session, node, "%s", title)};
+    part.stage->crs = self->crs;
+    part.stage->tables = self->tables;
+    part.written = pool_array(session->pool, sizeof(WrittenLayer));
+    g_ptr_array_add(self->plan->parts, pool_copy(session->pool, &part, sizeof part));
+    return plan_part(self->plan, self->plan->parts->len - 1);
+}
+
+void planner_judge(const Planner *self, Part *part)
+{
+    const Config *config = self->plan->config;
+    part->sound = part->stage->result && self->plan->session.doubts->len == config->dropped->len &&
+                  (part->kind != PART_LAYER || config->faults->len == 0);
+}
+
+bool planner_add_id(Planner *self, Stage *stage, const Node *id)
+{
+    GError *error = NULL;
+    if (!g_hash_table_contains(self->tables, id->text)) {
+        g_hash_table_insert(self->tables, (void *)id->text, NULL);
+        g_ptr_array_add(self->ids, (void *)id->text);
+        return true;
+    }
+    fail_at(&error, id->place, "the id '%s' is already taken", id->text);
+    error_add_hint(&error, "each source, derived source and snapshot needs an id of its own");
+    stage_add_fault(stage, id, error);
+    return false;
+}
+
+const Crs *planner_crs(const Node *name)
+{
+    return name ? crs_get(name->text, NULL) : NULL;
+}
+
+static bool is_snapshot_to_come(const Planner *self, const char *id)
+{
+    for (guint i = 0; i < self->config->steps->len; i++) {
+        const Node *name = node_get(((const Step *)self->config->steps->pdata[i])->node, "id");
+        if (name && g_strcmp0(name->text, id) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool check_id(const Planner *self, const Node *id, bool branch, GError **error)
+{
+    GPtrArray *names = branch ? self->branches : self->ids;
+    bool known = g_hash_table_contains(self->tables, id->text);
+    if (known && (!branch || g_ptr_array_find_with_equal_func(names, id->text, g_str_equal, NULL)))
+        return true;
+    fail(error, "there is no %s '%s'", branch ? "snapshot" : "source", id->text);
+    if (!known && is_snapshot_to_come(self, id->text))
+        error_add_hint(error, "that snapshot is taken later: move it before this step");
+    else if (branch && (known || names->len == 0))
+        error_add_hint(error, "a branch starts with a step like {type: snapshot, id: %s}",
+                       known ? "copy" : id->text);
+    else if (strpbrk(id->text, "./"))
+        error_add_hint(error, "list the file under 'sources' with an 'id', and use that id here");
+    return error_suggest(error, id->text, names, branch ? "snapshots" : "sources");
+}
+
+typedef struct {
+    Planner *planner;
+    Stage *stage;
+    bool will_bind, sound;
+} Checking;
+
+static bool check_value(const Checking *self, const Option *option, const Node *node,
+                        GError **error)
+{
+    g_autofree char *what = g_strdup_printf("'%s'", option->name);
+    switch (option->kind) {
+    case OPTION_SOURCE:
+    case OPTION_BRANCH:
+        return check_id(self->planner, node, option->kind == OPTION_BRANCH, error);
+    case OPTION_CRS:
+        return crs_get(node->text, error) != NULL;
+    case OPTION_SQL:
+        return self->will_bind || snippet_expression(self->stage, node, error);
+    case OPTION_SELECT:
+        return self->will_bind || snippet_select(self->stage, node, error);
+    case OPTION_DISTANCE:
+    case OPTION_AREA:
+    case OPTION_DISTANCE_SQL:
+        return stage_require_metres(self->stage, what, node->place, error);
+    default:
+        return true;
+    }
+}
+
+static void check_option(const Option *option, const void *value, const Node *map, void *data)
+{
+    Checking *self = data;
+    GError *error = NULL;
+    const Node *node = option_is_node(option) ? value : node_get(map, option->name);
+    if (check_value(self, option, node, &error))
+        return;
+    stage_add_fault(self->stage, node, error);
+    self->sound = false;
+}
+
+bool planner_check_options(Planner *self, Stage *stage, const Option *options, const void *settings,
+                           bool will_bind)
+{
+    Checking checking = {self, stage, will_bind, true};
+    options_visit(options, settings, stage->node, check_option, &checking);
+    return checking.sound;
+}

@@ -1,0 +1,40 @@
+/* The planning of one pipeline, shared by the files that do it. */
+#pragma once
+
+#include "engine/plan.h"
+
+typedef struct {
+    Plan *plan;
+    guint index;
+    const PipelineConfig *config;
+    const Crs *crs; /* the working CRS, or NULL */
+    /* Sources, derived sources and snapshots by id. A faulty one is there with a NULL relation. */
+    GHashTable *tables;
+    GPtrArray *ids, *branches; /* their ids in order, and those of the snapshots alone */
+    guint counts[PART_REJECTS + 1];
+} Planner;
+
+/* Adds a part whose stage is titled by the format. */
+Part *planner_add_part(Planner *self, PartKind kind, const Node *node, const char *name,
+                       const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+/* Marks the part as sound if it has rows and this pipeline has shown no fault so far. */
+void planner_judge(const Planner *self, Part *part);
+
+/* Claims an id for a table without rows yet. Reports it and gives false if it is taken. */
+bool planner_add_id(Planner *self, Stage *stage, const Node *id);
+
+/* Reports what is wrong with the values of `settings` whatever the columns are: unknown ids and
+ * CRSs, and distances in degrees. Without `will_bind`, bad SQL too. Gives whether all is well. */
+bool planner_check_options(Planner *self, Stage *stage, const Option *options, const void *settings,
+                           bool will_bind);
+
+/* The CRS that `name` stands for, or NULL without a word: planner_check_options reports that. */
+const Crs *planner_crs(const Node *name);
+
+/* Settles the working CRS, and gives the base's rows or NULL. */
+Relation *plan_sources(Planner *self);
+
+/* Plans the layers of the main `chain`, which may be NULL, and then the side layers of the steps
+ * among the parts from `first` on. */
+void plan_layers(Planner *self, Relation *chain, guint first);

@@ -1,0 +1,183 @@
+#include "engine/report.h"
+
+#include "base/secret.h"
+
+static json_object *new_safe_text(const char *text)
+{
+    g_autofree char *scrubbed = text ? secret_scrub(text) : NULL;
+    g_autofree char *valid = text ? g_utf8_make_valid(scrubbed, -1) : NULL;
+    return valid ? json_object_new_string(valid) : NULL;
+}
+
+static void set_safe_text(json_object *object, const char *key, const char *text)
+{
+    json_object_object_add(object, key, new_safe_text(text));
+}
+
+static void set_count(json_object *object, const char *key, gint64 count)
+{
+    json_object_object_add(object, key, count < 0 ? NULL : json_object_new_int64(count));
+}
+
+void report_add_problems(json_object *object, const char *key, const GPtrArray *problems,
+                         const char *label)
+{
+    json_object *array = json_add_array(object, key);
+    for (guint i = 0; i < problems->len; i++) {
+        const GError *problem = problems->pdata[i];
+        const ErrorDetails *details = error_details(problem);
+        g_autofree char *text = error_render(problem, label, false);
+        json_object *item = json_append_object(array);
+        set_safe_text(item, "message", problem->message);
+        set_safe_text(item, "file", details->file);
+        set_count(item, "line", details->file ? details->line : -1);
+        set_count(item, "column", details->file ? details->column : -1);
+        set_count(item, "width", details->file ? details->width : -1);
+        set_safe_text(item, "subject", details->subject);
+        set_safe_text(item, "hint", details->hint);
+        set_safe_text(item, "text", text);
+    }
+}
+
+void report_add_columns(json_object *object, const Relation *rows)
+{
+    json_object *columns = json_add_array(object, "columns");
+    for (int i = 0; i < relation_width(rows); i++) {
+        const Column *column = relation_column(rows, i);
+        if (column->hidden)
+            continue;
+        json_object *item = json_append_object(columns);
+        set_safe_text(item, "name", column->name);
+        json_set_text(item, "type", column->type->name);
+    }
+}
+
+static json_object *append_stage(json_object *stages, const Plan *plan, const Part *part)
+{
+    json_object *item = json_append_object(stages);
+    const Crs *crs = part->output ? part->crs : part->stage->crs;
+    json_set_text(item, "pipeline", plan_pipeline_name(plan, part->pipeline));
+    json_set_integer(item, "pipeline_number", part->pipeline + 1);
+    json_set_text(item, "kind", part_kind_names[part->kind]);
+    json_set_integer(item, "number", part->number);
+    json_set_text(item, "name", part->name);
+    json_set_text(item, "title", part->stage->title);
+    json_set_text(item, "crs", crs ? crs_name(crs) : NULL);
+    return item;
+}
+
+json_object *report_of_plan(const Plan *plan)
+{
+    const Config *config = plan->config;
+    json_object *report = json_object_new_object();
+    json_set_boolean(report, "ok", plan->session.faults->len == 0);
+    set_safe_text(report, "name", config->name ? config->name->text : NULL);
+    set_safe_text(report, "output", config->output ? config->output->text : NULL);
+    report_add_problems(report, "errors", plan->session.faults, "error");
+    report_add_problems(report, "warnings", plan->warnings, "warning");
+    json_object *stages = json_add_array(report, "stages");
+    for (guint i = 0; i < plan->parts->len; i++) {
+        const Part *part = plan_part(plan, i);
+        json_object *item = append_stage(stages, plan, part);
+        if (part->stage->result)
+            report_add_columns(item, part->stage->result);
+    }
+    return report;
+}
+
+static void add_counts(json_object *item, const Part *part)
+{
+    PartRows rows = part_rows(part);
+    set_count(item, "rows_in", rows.in);
+    set_count(item, "rows_out", rows.out);
+    set_count(item, "rejected", rows.rejected);
+    json_object *counts = json_add_object(item, "counts");
+    for (guint i = 0; i < part->stage->tallies->len; i++) {
+        const char *label = ((const Tally *)part->stage->tallies->pdata[i])->label;
+        json_set_integer(counts, label, part_count(part, label));
+    }
+    json_set_real(item, "cpu_s", round((double)part->stage->busy_microseconds / 1e3) / 1e3);
+}
+
+static void add_parts(json_object *report, const Run *run)
+{
+    json_object *layers = json_add_array(report, "layers");
+    json_object *stages = json_add_array(report, "stages");
+    for (guint i = 0; i < run->finished_parts; i++) {
+        const Part *part = plan_part(run->plan, i);
+        add_counts(append_stage(stages, run->plan, part), part);
+        /* After a failure no layer is where its path says. */
+        for (guint k = 0; run->errors->len == 0 && k < part->written->len; k++) {
+            const WrittenLayer *written = &g_array_index(part->written, WrittenLayer, k);
+            json_object *item = json_append_object(layers);
+            json_set_text(item, "pipeline", plan_pipeline_name(run->plan, part->pipeline));
+            set_safe_text(item, "layer", written->name);
+            json_set_integer(item, "rows", (gint64)written->rows);
+            json_set_text(item, "kind", part_kind_names[part->kind]);
+            set_safe_text(item, "path", written->path);
+        }
+    }
+}
+
+static void set_time(json_object *report, const char *key, gint64 time, const char *format)
+{
+    g_autoptr(GDateTime) moment = g_date_time_new_from_unix_utc_usec(time);
+    g_autofree char *text = g_date_time_format(moment, format);
+    json_set_text(report, key, text);
+}
+
+static void add_texts(json_object *report, const char *key, const GPtrArray *texts)
+{
+    json_object *array = json_add_array(report, key);
+    for (guint i = 0; i < texts->len; i++)
+        json_object_array_add(array, new_safe_text(texts->pdata[i]));
+}
+
+static void add_config(json_object *report, const Config *config)
+{
+    g_autofree char *yaml = secret_scrub(config->text);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, yaml, -1);
+    hash[12] = '\0';
+    json_object *params = json_add_object(report, "params");
+    for (guint i = 0; config->params && i < config->params->len; i++) {
+        const char *name = ((const Param *)config->params->pdata[i])->name->text;
+        const Node *value = g_hash_table_lookup(config->parameters, name);
+        /* With its name, a value such as a password is known for what it is. */
+        g_autofree char *pair = g_strdup_printf("%s=%s", name, value ? value->text : "");
+        g_autofree char *scrubbed = secret_scrub(pair);
+        set_safe_text(params, name, strchr(scrubbed, '=') ? strchr(scrubbed, '=') + 1 : NULL);
+    }
+    json_set_text(report, "config_hash", hash);
+    json_set_text(report, "yaml", yaml);
+}
+
+json_object *report_new(const Run *run, const char *trigger)
+{
+    static const char iso[] = "%Y-%m-%dT%H:%M:%S.%f+00:00";
+    const Config *config = run->plan->config;
+    const GError *error = run->errors->len > 0 ? run->errors->pdata[0] : NULL;
+    g_autofree char *stem = config_stem(config->file);
+    json_object *report = json_object_new_object();
+    json_set_integer(report, "format", REPORT_FORMAT);
+    json_set_text(report, "version", DUCKSOUP_VERSION);
+    set_time(report, "id", run->started, "%Y%m%d-%H%M%S-%f");
+    set_safe_text(report, "config", stem);
+    set_safe_text(report, "name", config->name ? config->name->text : stem);
+    json_set_text(report, "trigger", trigger);
+    set_time(report, "started_at", run->started, iso);
+    set_time(report, "finished_at", run->finished, iso);
+    json_set_real(report, "duration_s", round((double)(run->finished - run->started) / 1e3) / 1e3);
+    json_set_boolean(report, "ok", !error);
+    set_safe_text(report, "error", error ? error->message : NULL);
+    set_safe_text(report, "output",
+                  run->destinations->len > 0 ? run->destinations->pdata[0]
+                  : config->output           ? config->output->text
+                                             : NULL);
+    add_texts(report, "outputs", run->destinations);
+    add_parts(report, run);
+    report_add_problems(report, "errors", run->errors, "error");
+    report_add_problems(report, "warnings", run->plan->warnings, "warning");
+    add_texts(report, "log", run->log);
+    add_config(report, config);
+    return report;
+}

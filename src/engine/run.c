@@ -1,0 +1,188 @@
+#include "engine/run.h"
+
+#include "base/cancel.h"
+#include "base/secret.h"
+#include "base/words.h"
+#include "relation/flow.h"
+
+static gint64 rows_of(const Relation *relation)
+{
+    return relation && relation->readers > 0 ? (gint64)relation->rows : -1;
+}
+
+PartRows part_rows(const Part *part)
+{
+    const Stage *stage = part->stage;
+    return (PartRows){rows_of(stage->input), rows_of(stage->result), rows_of(stage->rejected)};
+}
+
+gint64 part_count(const Part *part, const char *label)
+{
+    gint64 sum = -1;
+    for (guint i = 0; i < part->stage->tallies->len; i++) {
+        const Tally *tally = part->stage->tallies->pdata[i];
+        if (g_str_equal(tally->label, label))
+            sum = MAX(sum, 0) + (gint64)tally->count;
+    }
+    return sum;
+}
+
+static void append_count(GString *line, gint64 count, const char *label)
+{
+    g_autofree char *number = words_number(count);
+    g_string_append_printf(line, "%s %s %s", line->str[line->len - 1] == ':' ? "" : ",", number,
+                           label);
+}
+
+static char *describe_part(const Part *part)
+{
+    PartRows rows = part_rows(part);
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "  %s:", part->stage->title);
+    bool flows_in = rows.in >= 0 && (part->kind == PART_STEP || rows.in != rows.out);
+    if (flows_in)
+        append_count(line, rows.in, rows.in == 1 ? "row in" : "rows in");
+    if (rows.out >= 0)
+        append_count(line, rows.out, flows_in ? "out" : rows.out == 1 ? "row" : "rows");
+    else if (!flows_in)
+        g_string_append(line, " not used");
+    for (guint i = 0; i < part->stage->tallies->len; i++) {
+        const Tally *tally = part->stage->tallies->pdata[i];
+        if (tally->count > 0)
+            append_count(line, (gint64)tally->count, tally->label);
+    }
+    if (rows.rejected >= 0)
+        append_count(line, rows.rejected, "rejected");
+    if (part->written->len > 1)
+        append_count(line, part->written->len, "layers");
+    return g_string_free_and_steal(line);
+}
+
+/* Takes `line`. */
+static void say(Run *run, char *line)
+{
+    g_ptr_array_add(run->log, pool_take_text(run->plan->session.pool, secret_scrub(line)));
+    g_free(line);
+    if (run->say)
+        run->say(run->listener, run->log->pdata[run->log->len - 1]);
+}
+
+/* A step at the end of a branch that nothing reads still runs, for its counts and its checks. */
+static GPtrArray *demand_all(Plan *plan)
+{
+    GPtrArray *loose_ends = pool_list(plan->session.pool);
+    for (guint i = 0; i < plan->parts->len; i++)
+        if (plan_part(plan, i)->output)
+            relation_demand(output_rows(plan_part(plan, i)->output));
+    for (guint i = plan->parts->len; i-- > 0;) {
+        Part *part = plan_part(plan, i);
+        if (part->kind == PART_STEP && part->stage->result->readers == 0) {
+            relation_demand_rows(part->stage->result);
+            g_ptr_array_add(loose_ends, part);
+        }
+    }
+    return loose_ends;
+}
+
+static bool drain(Relation *relation, GError **error)
+{
+    g_autoptr(Stream) stream = relation_open(relation, error);
+    g_autoptr(Batch) batch = NULL;
+    do {
+        if (!stream || !stream_next(stream, &batch, error))
+            return false;
+    } while (batch);
+    return true;
+}
+
+static bool run_part(Run *run, Part *part, GError **error)
+{
+    run->writing = part;
+    return (part->output ? output_write(part->output, part->written, error)
+                         : drain(part->stage->result, error)) ||
+           stage_blame(part->stage, NULL, error);
+}
+
+/* Runs the pipeline whose parts start at `finished_parts`. */
+static bool run_pipeline(Run *run, GPtrArray *loose_ends, GError **error)
+{
+    Plan *plan = run->plan;
+    guint first = run->finished_parts, end = first, pipeline = plan_part(plan, first)->pipeline;
+    while (end < plan->parts->len && plan_part(plan, end)->pipeline == pipeline)
+        end++;
+    say(run, g_strdup_printf("pipeline '%s'", plan_pipeline_name(plan, pipeline)));
+    for (guint i = first; i < end; i++)
+        if (plan_part(plan, i)->output && !run_part(run, plan_part(plan, i), error))
+            return false;
+    for (guint i = first; i < end; i++)
+        if (g_ptr_array_find(loose_ends, plan_part(plan, i), NULL) &&
+            !run_part(run, plan_part(plan, i), error))
+            return false;
+    for (guint i = first; i < end; i++)
+        say(run, describe_part(plan_part(plan, i)));
+    for (guint i = first; i < end; i++)
+        stage_report_tallies(plan_part(plan, i)->stage);
+    run->finished_parts = end;
+    return true;
+}
+
+static bool check_strict(const Run *run, GError **error)
+{
+    if (!run->strict || run->plan->warnings->len == 0)
+        return true;
+    g_autofree char *count = words_count(run->plan->warnings->len, "warning");
+    fail(error, "--strict makes %s an error, so nothing was written", count);
+    return error_add_hint(error, "mend the cause, or run without --strict to accept it");
+}
+
+static bool run_all(Run *run, GError **error)
+{
+    Plan *plan = run->plan;
+    GPtrArray *loose_ends = demand_all(plan);
+    if (!check_strict(run, error) || !delivery_begin(plan->delivery, error))
+        return false;
+    while (run->finished_parts < plan->parts->len)
+        if (!run_pipeline(run, loose_ends, error) || !check_strict(run, error))
+            return false;
+    return cancel_pass_last_chance(error) &&
+           delivery_publish(plan->delivery, run->destinations, error);
+}
+
+bool run_execute(Run *run)
+{
+    GError *error = NULL;
+    Session *session = &run->plan->session;
+    run->log = pool_list(session->pool);
+    run->destinations = pool_list(session->pool);
+    run->errors = session->faults;
+    if (run->errors->len == 0 && !run_all(run, &error)) {
+        /* What a library says when it is interrupted is of no interest. */
+        if (cancel_is_requested())
+            g_clear_error(&error);
+        if (error || !cancel_check(&error))
+            g_ptr_array_add(run->errors, error);
+    }
+    run->writing = NULL;
+    run->finished = g_get_real_time();
+    return run->errors->len == 0;
+}
+
+bool run_progress(const Run *run, Progress *progress)
+{
+    const Part *writing = run->writing;
+    if (!writing)
+        return false;
+    *progress = (Progress){-1, writing->stage->title, writing->stage->result->rows, "row"};
+    /* The last stage with work left is the one that the others wait for. */
+    for (guint i = 0; i < run->plan->parts->len; i++) {
+        const Part *part = plan_part(run->plan, i);
+        const Stage *stage = part->stage;
+        gint64 done = stage->work_done, total = stage->work_total;
+        bool reads = part->kind == PART_SOURCE;
+        if (part->pipeline == writing->pipeline && done > 0 && done < total)
+            *progress = (Progress){(double)done / (double)total, stage->title,
+                                   reads ? stage->result->rows : (guint64)done,
+                                   reads || !stage->work_noun ? "row" : stage->work_noun};
+    }
+    return true;
+}

@@ -1,0 +1,43 @@
+/* Runs a plan: writes every layer, then publishes them all. */
+#pragma once
+
+#include "engine/plan.h"
+
+typedef struct {
+    Plan *plan;
+    bool strict; /* a warning fails the run, and nothing is published */
+    /* Optional: told of each line of the log. */
+    void (*say)(void *listener, const char *line);
+    void *listener;
+
+    gint64 started, finished;    /* as g_get_real_time gives them */
+    const Part *_Atomic writing; /* for a thread that shows progress */
+    guint finished_parts;        /* the counts of these first ones are final */
+    GPtrArray *log;              /* of char * */
+    GPtrArray *destinations;     /* of const char *, once published */
+    GPtrArray *errors;           /* of GError; empty after success */
+} Run;
+
+/* Set the first group of fields and `started`; what it adds belongs to the plan. A plan with faults
+ * fails with those. */
+bool run_execute(Run *run);
+
+typedef struct {
+    double fraction; /* of the work at hand, or -1 if its total is not known */
+    const char *title;
+    guint64 count;
+    const char *noun;
+} Progress;
+
+/* From any thread. False while there is nothing to tell. */
+bool run_progress(const Run *run, Progress *progress);
+
+/* -1 where there is no such number. */
+typedef struct {
+    gint64 in, out, rejected;
+} PartRows;
+
+PartRows part_rows(const Part *part);
+
+/* The sum of its tallies with that label, or -1 if it has none. */
+gint64 part_count(const Part *part, const char *label);
