@@ -12,6 +12,7 @@ pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
                   glib-2.0 gdal geos proj sqlite3 yaml-0.1 json-c libcurl)
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 include(cmake/DuckDBHeader.cmake)
+include(cmake/Embed.cmake)
 pkg_get_variable(DEPENDENCY_PREFIX proj prefix)
 
 add_compile_options(-g -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla
@@ -39,8 +40,12 @@ target_compile_definitions(core PUBLIC _GNU_SOURCE GEOS_USE_ONLY_R_API
                            DUCKSOUP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC PkgConfig::LIBS ${DUCKDB_LIBRARY} m)
 
+file(GLOB_RECURSE examples CONFIGURE_DEPENDS examples/data/* examples/pipelines/*.yaml)
+embed_files(core example_files ${CMAKE_SOURCE_DIR}/examples ${examples})
+
 add_executable(ducksoup src/cli/main.c)
 target_link_libraries(ducksoup core)
+include(cmake/Install.cmake)
 
 # Each tests/unit/test_*.c is a program; the other files there are shared by all of them.
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/test_*.c)

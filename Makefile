@@ -1,12 +1,13 @@
 # The entry points. Each one does whatever set-up it needs.
 ENV ?= $(CURDIR)/.conda
 CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+PREFIX ?= $(HOME)/.local
 export PATH := $(ENV)/bin:$(PATH)
 
 CONFIGURE = cmake -S . -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_C_COMPILER=$(ENV)/bin/cc
 C_FILES = $(shell find src tests -name '*.[ch]')
 
-.PHONY: all sanitized demo test lint format clean
+.PHONY: all sanitized demo test lint format install package bench clean
 
 all: build/build.ninja
 	@cmake --build build
@@ -31,6 +32,32 @@ format: $(ENV)/.test-tools
 	clang-format -i $(C_FILES)
 	ruff format -q .
 
+# The libraries get an environment of their own under PREFIX, so that the checkout may go.
+RUNTIME = $(abspath $(PREFIX))/lib/ducksoup
+install: all
+	@cmake --build build --target extras
+	@sed '/# Tools/,$$d' environment.yml > build/runtime.yml
+	$(call create_environment,$(RUNTIME),build/runtime.yml)
+	cmake --install build --component program --prefix "$(RUNTIME)"
+	cmake --install build --component extras --prefix "$(PREFIX)"
+	mkdir -p "$(PREFIX)/bin"
+	ln -sf ../lib/ducksoup/bin/ducksoup "$(PREFIX)/bin/ducksoup"
+
+package:
+	$(call create_environment,$(CURDIR)/.conda-package,packaging/environment.yml)
+	.conda-package/bin/rattler-build build -r packaging/recipe.yaml -c conda-forge --output-dir dist
+
+# SCALE=0.1 is quick. ARGS go to bench/compare.py.
+SCALE ?= 1
+BENCH ?= $(CURDIR)/.bench
+bench: all
+	test -e $(BENCH)/rivals/.ready || { sh bench/setup_rivals.sh $(BENCH)/rivals && touch $(BENCH)/rivals/.ready; }
+	test -e $(BENCH)/data$(SCALE)/.ready || { \
+	  $(BENCH)/rivals/python/bin/python bench/make_data.py $(BENCH)/data$(SCALE) --scale $(SCALE) && \
+	  touch $(BENCH)/data$(SCALE)/.ready; }
+	python bench/compare.py --data $(BENCH)/data$(SCALE) --rivals $(BENCH)/rivals \
+	  --ducksoup build/ducksoup --json $(BENCH)/results.json $(ARGS)
+
 clean:
 	rm -rf build
 
@@ -42,10 +69,14 @@ build/sanitized/build.ninja: | $(ENV)/.ready
 
 # A stamp holds a copy of the file that it was made from, so a new checkout of the same text is
 # not set up again.
+define create_environment
+@cmp -s $(2) "$(1)/.ready" || { \
+  test -n "$(CONDA)" || { echo "Install micromamba, mamba or conda first." >&2; exit 1; }; \
+  rm -rf "$(1)" && $(CONDA) env create -y -q -p "$(1)" -f $(2) && cp $(2) "$(1)/.ready"; }
+endef
+
 $(ENV)/.ready: environment.yml
-	@cmp -s $< $@ || { \
-	  test -n "$(CONDA)" || { echo "Install micromamba, mamba or conda first." >&2; exit 1; }; \
-	  rm -rf $(ENV) && $(CONDA) env create -y -q -p $(ENV) -f $< && cp $< $@; }
+	$(call create_environment,$(ENV),$<)
 
 $(ENV)/.test-tools: tests/requirements.txt $(ENV)/.ready
 	@cmp -s $< $@ || { python -m pip install -q --root-user-action ignore -r $< && cp $< $@; }

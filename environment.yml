@@ -18,6 +18,7 @@ dependencies:
   - libcurl
   - libmicrohttpd
   - mimalloc
+  # Tools. `make install` leaves out what follows.
   - c-compiler
   - cmake
   - ninja

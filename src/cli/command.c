@@ -91,6 +91,15 @@ Status command_fail(const GError *error)
     return error->domain == DUCKSOUP_ERROR ? statuses[error->code] : STATUS_FAILED;
 }
 
+Status command_fail_usage(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autoptr(GError) error = g_error_new_valist(DUCKSOUP_ERROR, ERROR_USAGE, format, arguments);
+    va_end(arguments);
+    return command_fail(error);
+}
+
 Status command_fail_all(const GPtrArray *errors)
 {
     Status status = STATUS_OK;

@@ -26,6 +26,9 @@ extern const Command *const commands[];
 
 MUST_CHECK const Command *command_find(const char *name, GError **error);
 
+/* Its GOptionEntry from all its tables. */
+GPtrArray *command_flags(const Command *command);
+
 /* The parser of its flags, which leaves the other arguments in `operands`. */
 GOptionContext *command_context(const Command *command, char ***operands);
 
@@ -58,6 +61,8 @@ MUST_CHECK bool command_read_count(const char *flag, const char *text, guint min
 
 /* Prints the error and gives the status that it stands for. */
 Status command_fail(const GError *error);
+
+Status command_fail_usage(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The same for a list of GError. An empty one gives STATUS_OK. */
 Status command_fail_all(const GPtrArray *errors);

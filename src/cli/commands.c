@@ -2,12 +2,13 @@
 #include "base/words.h"
 #include "cli/command.h"
 
-extern const Command command_run, command_check, command_preview, command_history, command_help,
-    command_schema;
+extern const Command command_run, command_check, command_preview, command_tutorial, command_history,
+    command_help, command_schema, command_completions;
 
 const Command *const commands[] = {
-    &command_run,    &command_check, &command_preview, &command_history, &command_help,
-    &command_schema, NULL,
+    &command_run,      &command_check,       &command_preview,
+    &command_tutorial, &command_history,     &command_help,
+    &command_schema,   &command_completions, NULL,
 };
 
 const Command *command_find(const char *name, GError **error)
@@ -40,9 +41,20 @@ GOptionContext *command_context(const Command *command, char ***operands)
     return context;
 }
 
-static void describe_flags(const GOptionEntry *flags, json_object *array)
+GPtrArray *command_flags(const Command *command)
 {
-    for (const GOptionEntry *flag = flags; flag && flag->long_name; flag++) {
+    GPtrArray *flags = g_ptr_array_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(command->flags); i++)
+        for (const GOptionEntry *flag = command->flags[i]; flag && flag->long_name; flag++)
+            g_ptr_array_add(flags, (void *)flag);
+    return flags;
+}
+
+static void describe_flags(const Command *command, json_object *array)
+{
+    g_autoptr(GPtrArray) flags = command_flags(command);
+    for (guint i = 0; i < flags->len; i++) {
+        const GOptionEntry *flag = flags->pdata[i];
         json_object *item = json_append_object(array);
         json_set_text(item, "name", flag->long_name);
         json_set_text(item, "short", flag->short_name ? (char[]){flag->short_name, 0} : NULL);
@@ -58,8 +70,6 @@ void commands_describe(json_object *array)
         json_set_text(item, "name", (*at)->name);
         json_set_text(item, "operand", (*at)->operand);
         json_set_text(item, "summary", (*at)->summary);
-        json_object *flags = json_add_array(item, "flags");
-        for (gsize i = 0; i < G_N_ELEMENTS((*at)->flags); i++)
-            describe_flags((*at)->flags[i], flags);
+        describe_flags(*at, json_add_array(item, "flags"));
     }
 }

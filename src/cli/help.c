@@ -1,14 +1,16 @@
 /* ducksoup help */
 #include "base/words.h"
 #include "cli/command.h"
+#include "cli/man_page.h"
 #include "cli/terminal.h"
 #include "engine/catalogue.h"
 
-static gboolean as_json;
+static gboolean as_json, as_man_page;
 
 static const GOptionEntry flags[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json,
      "Print every command, step, key, format and function as JSON"},
+    {"man", 0, 0, G_OPTION_ARG_NONE, &as_man_page, "Print the man page"},
     {0},
 };
 
@@ -120,6 +122,8 @@ static Status help(const char *name)
     if (as_json) {
         commands_describe(json_add_array(catalogue, "commands"));
         terminal_print_json(catalogue);
+    } else if (as_man_page) {
+        man_page_print();
     } else if (!name) {
         print_overview(catalogue);
     } else if (command) {

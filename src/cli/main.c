@@ -17,10 +17,9 @@ static Status fail_usage(GError *error, const Command *command)
 static void suggest_flag(const Command *command, GError **error)
 {
     const char *wrong = strstr((*error)->message, "--");
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (gsize i = 0; i < G_N_ELEMENTS(command->flags); i++)
-        for (const GOptionEntry *flag = command->flags[i]; flag && flag->long_name; flag++)
-            g_ptr_array_add(names, (void *)flag->long_name);
+    g_autoptr(GPtrArray) names = command_flags(command);
+    for (guint i = 0; i < names->len; i++)
+        names->pdata[i] = (void *)((const GOptionEntry *)names->pdata[i])->long_name;
     const char *nearest = wrong ? words_nearest(wrong + 2, names) : NULL;
     if (nearest)
         error_add_hint(error, "did you mean --%s?", nearest);

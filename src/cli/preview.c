@@ -133,11 +133,8 @@ static void warn(void *unused G_GNUC_UNUSED, const GError *warning)
 static Status preview(const char *file)
 {
     g_autoptr(GError) error = NULL;
-    if ((step != NO_STEP) + !!source + !!layer > 1) {
-        g_set_error_literal(&error, DUCKSOUP_ERROR, ERROR_USAGE,
-                            "give only one of --step, --source, --layer and --rejects");
-        return command_fail(error);
-    }
+    if ((step != NO_STEP) + !!source + !!layer > 1)
+        return command_fail_usage("give only one of --step, --source, --layer and --rejects");
     interrupt_watch();
     g_autoptr(Config) config = config_load(file, &config_overrides);
     g_autoptr(Plan) plan = plan_new(

@@ -1,6 +1,5 @@
 /* ducksoup run */
-#include <errno.h>
-
+#include "base/files.h"
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
@@ -93,12 +92,9 @@ static bool wants_page(void)
 
 static bool write_report(json_object *report, const Sketches *sketches, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(report_path);
     g_autofree char *text = wants_page() ? report_page(report, sketches)
                                          : g_strconcat(json_write(report, true), "\n", NULL);
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return fail(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
-    return g_file_set_contents(report_path, text, -1, error);
+    return file_write(report_path, text, -1, error);
 }
 
 static Status keep_records(const Run *run, const Sketches *sketches)
@@ -122,12 +118,8 @@ static Status keep_records(const Run *run, const Sketches *sketches)
 
 static Status run_config(const char *file)
 {
-    if (report_path && !wants_page() && !name_has_suffix(report_path, ".json")) {
-        g_autoptr(GError) error =
-            g_error_new(DUCKSOUP_ERROR, ERROR_USAGE, "--report needs a .json or .html file, not %s",
-                        report_path);
-        return command_fail(error);
-    }
+    if (report_path && !wants_page() && !name_has_suffix(report_path, ".json"))
+        return command_fail_usage("--report needs a .json or .html file, not %s", report_path);
     interrupt_watch();
     bool interactive = terminal_is_interactive(stdout);
     Run run = {.strict = strict, .say = quiet || interactive ? NULL : say};

@@ -1,7 +1,8 @@
 #include "engine/history.h"
 
-#include <errno.h>
 #include <glib/gstdio.h>
+
+#include "base/files.h"
 
 const char *history_root(const char *chosen)
 {
@@ -44,9 +45,7 @@ bool history_add(const char *root, json_object *report, GError **error)
     const char *config = json_text(report, "config");
     g_autofree char *folder = g_build_filename(root, "runs", config, NULL);
     g_autofree char *path = g_strdup_printf("%s/%s.json", folder, json_text(report, "id"));
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return fail(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
-    if (!g_file_set_contents(path, json_write(report, true), -1, error))
+    if (!file_write(path, json_write(report, true), -1, error))
         return false;
     g_autoptr(GPtrArray) paths = find_records(root, config);
     for (guint i = HISTORY_KEPT; i < paths->len; i++)
