@@ -1,0 +1,50 @@
+#include "sources/builder.h"
+
+enum { CHUNK_SIZE = 1 << 15 };
+
+Builder builder_start(const Relation *relation, guint32 capacity)
+{
+    int width = relation_width(relation);
+    Builder self = {batch_new(width, capacity), .bytes = g_new0(GStringChunk *, width)};
+    for (int i = 0; i < width; i++)
+        if (relation_column(relation, i)->needed)
+            self.batch->columns[i] = vector_new(relation_column(relation, i)->type, capacity);
+    return self;
+}
+
+void builder_clear(Builder *self)
+{
+    g_clear_pointer(&self->batch, batch_unref);
+    g_clear_pointer(&self->bytes, g_free);
+}
+
+void builder_set_bytes(Builder *self, int column, Bytes bytes)
+{
+    Vector *vector = self->batch->columns[column];
+    if (bytes.size > sizeof((duckdb_string_t){0}).value.inlined.inlined) {
+        if (!self->bytes[column]) {
+            self->bytes[column] = g_string_chunk_new(CHUNK_SIZE);
+            vector_keep(vector, self->bytes[column], (GDestroyNotify)g_string_chunk_free);
+        }
+        bytes.data = g_string_chunk_insert_len(self->bytes[column], bytes.data, bytes.size);
+        self->size += bytes.size;
+    }
+    vector_set_bytes(vector, self->row, bytes);
+}
+
+bool builder_set_text(Builder *self, int column, Bytes text)
+{
+    if (g_utf8_validate_len(text.data, text.size, NULL)) {
+        builder_set_bytes(self, column, text);
+        return true;
+    }
+    g_autofree char *mended = g_utf8_make_valid(text.data, text.size);
+    builder_set_bytes(self, column, (Bytes){mended, strlen(mended)});
+    return false;
+}
+
+Batch *builder_finish(Builder *self)
+{
+    self->batch->rows = self->row;
+    return g_steal_pointer(&self->batch);
+}

@@ -1,0 +1,216 @@
+#include "sources/csv_layout.h"
+
+#include "base/words.h"
+#include "sources/files.h"
+#include "sources/heading.h"
+#include "sources/survey.h"
+
+int csv_stated_delimiter(const Source *source)
+{
+    const char *text = source->delimiter ? source->delimiter->text : "";
+    if (name_equal(text, "tab") || g_str_equal(text, "\\t"))
+        return '\t';
+    return strlen(text) > 1 || strpbrk(text, "\"\r\n") ? -1 : *text;
+}
+
+static RowSketch sketch(const CsvReader *reader, Bytes record, guint *width)
+{
+    RowSketch row = {0};
+    CsvCell cell;
+    for (*width = 0; csv_next_cell(reader->dialect, &record, &cell); ++*width) {
+        Bytes text = bytes_trimmed(cell.text);
+        if (text.size > 0)
+            sketch_add(&row, reader->input->source, *width, text,
+                       !cell.quoted && text_is_number(text));
+    }
+    return row;
+}
+
+static bool refuse_other_formats(const CsvReader *reader, GError **error)
+{
+    static const char *const signs[][2] = {
+        {"PK\3\4", "a workbook or an archive"},
+        {"\xd0\xcf\x11\xe0", "an Excel workbook"},
+        {"SQLite format 3", "a GeoPackage"},
+        {"<!DOCTYPE html", "a web page"},
+        {"<html", "a web page"},
+        {"<?xml", "XML"},
+    };
+    Bytes start = bytes_trimmed(reader->rest);
+    for (gsize i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (start.size >= strlen(signs[i][0]) &&
+            g_ascii_strncasecmp(start.data, signs[i][0], strlen(signs[i][0])) == 0)
+            return input_fail(reader->input, error, "it is %s, and not CSV", signs[i][1]);
+    return !memchr(start.data, 0, MIN(start.size, 64)) || files_fail_encoding(reader->input, error);
+}
+
+/* By lines where a title has an odd quote. */
+static void skip_stated_rows(CsvReader *reader)
+{
+    Bytes record = {""};
+    for (gint64 i = 0; i < reader->input->source->skip_rows && record.data; i++) {
+        if (csv_reader_next(reader, &record, NULL))
+            continue;
+        const char *end = memchr(reader->rest.data, reader->dialect.newline, reader->rest.size);
+        gsize skipped = end ? (gsize)(end + 1 - reader->rest.data) : reader->rest.size;
+        reader->rest = (Bytes){reader->rest.data + skipped, reader->rest.size - skipped};
+        record.data = "";
+    }
+}
+
+static CsvReader *open_at_table(const Input *input, GError **error)
+{
+    g_autoptr(CsvReader) reader = csv_reader_new(input, (CsvDialect){0}, 0, error);
+    if (!reader || !refuse_other_formats(reader, error))
+        return NULL;
+    char delimiter = (char)csv_stated_delimiter(input->source);
+    const char *start = reader->rest.data;
+    reader->dialect = csv_detect(&reader->rest, reader->final, delimiter);
+    bool has_sep_line = reader->rest.data - start > 3;
+    skip_stated_rows(reader);
+    if (input->source->skip_rows > 0 && !has_sep_line)
+        reader->dialect = csv_detect(&reader->rest, reader->final, delimiter);
+    return g_steal_pointer(&reader);
+}
+
+typedef struct {
+    gint64 start;
+    guint width;
+} Line;
+
+static bool read_sample(CsvReader *reader, GArray *sketches, GArray *lines, GError **error)
+{
+    for (guint filled = 0; filled < HEADING_SAMPLE_ROWS && lines->len < 1 << 16;) {
+        Line line = {csv_reader_position(reader)};
+        Bytes record;
+        if (!csv_reader_next(reader, &record, error))
+            return false;
+        if (!record.data)
+            break;
+        if (!g_utf8_validate_len(record.data, record.size, NULL))
+            return files_fail_encoding(reader->input, error);
+        RowSketch row = sketch(reader, record, &line.width);
+        filled += row.filled > 0;
+        g_array_append_val(sketches, row);
+        g_array_append_val(lines, line);
+    }
+    return true;
+}
+
+/* Sets the columns' names, "" where there is none, and moves the start past them. */
+static bool read_header(const Input *input, CsvLayout *layout, GError **error)
+{
+    g_autoptr(CsvReader) reader = csv_reader_new(input, layout->dialect, layout->start, error);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    Bytes record;
+    if (!reader || !csv_reader_next(reader, &record, error))
+        return false;
+    for (CsvCell cell; csv_next_cell(layout->dialect, &record, &cell);) {
+        Bytes name = bytes_trimmed(csv_cell_value(&cell, buffer));
+        CsvColumn column = {pool_printf(input_pool(input), "%.*s", (int)name.size, name.data)};
+        g_array_append_val(layout->columns, column);
+    }
+    layout->start = csv_reader_position(reader);
+    return true;
+}
+
+static bool read_heading(const Input *input, CsvLayout *layout, GError **error)
+{
+    g_autoptr(CsvReader) reader = open_at_table(input, error);
+    g_autoptr(GArray) sketches = g_array_new(false, false, sizeof(RowSketch));
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
+    if (!reader || !read_sample(reader, sketches, lines, error))
+        return false;
+    Heading heading = heading_find(input, sketches);
+    if (heading.first == lines->len)
+        return input_fail(input, error, "it has no rows%s",
+                          input->source->skip_rows > 0 ? " after those that are skipped" : "");
+    guint width = 0;
+    for (guint i = heading.first; i < (heading.has_header ? heading.first + 1 : lines->len); i++)
+        width = MAX(width, g_array_index(lines, Line, i).width);
+    if (width > MOST_COLUMNS)
+        return input_fail(input, error, "it has more than %d columns", MOST_COLUMNS);
+    layout->dialect = reader->dialect;
+    layout->start = g_array_index(lines, Line, heading.first).start;
+    for (guint i = 0; !heading.has_header && i < width; i++)
+        g_array_append_vals(layout->columns, &(CsvColumn){""}, 1);
+    return !heading.has_header || read_header(input, layout, error);
+}
+
+static CsvColumn *column_at(const CsvLayout *layout, guint index)
+{
+    return &g_array_index(layout->columns, CsvColumn, index);
+}
+
+/* What is known of the columns from their values. */
+typedef struct {
+    bool for_commas, for_types;
+    Survey *surveys;
+    bool *used;
+} Findings;
+
+static void survey_record(const Source *source, const CsvLayout *layout, Bytes record,
+                          Findings *findings, GString *scratch)
+{
+    CsvCell cell;
+    for (guint i = 0; i < layout->columns->len && csv_next_cell(layout->dialect, &record, &cell);
+         i++) {
+        Bytes text = bytes_trimmed(cell.text);
+        findings->used[i] |= text.size > 0;
+        if (text.size > 0 && (findings->for_commas || findings->for_types) &&
+            !source_is_null_value(source, text))
+            survey_add(&findings->surveys[i], text, findings->for_types, scratch);
+    }
+}
+
+static bool survey_file(const Input *input, const CsvLayout *layout, Findings *findings,
+                        GError **error)
+{
+    g_autoptr(CsvReader) reader = csv_reader_new(input, layout->dialect, layout->start, error);
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    bool *used = findings->used;
+    for (Bytes record; reader && csv_reader_next(reader, &record, error);) {
+        if (!record.data || (!findings->for_commas && !findings->for_types && used[0] &&
+                             used[layout->columns->len - 1]))
+            return true;
+        survey_record(input->source, layout, record, findings, scratch);
+    }
+    return false;
+}
+
+static void drop_empty_margins(CsvLayout *layout, const bool *used)
+{
+    guint end = layout->columns->len;
+    while (end > 1 && !used[end - 1])
+        end--;
+    while (layout->margin + 1 < end && !used[layout->margin])
+        layout->margin++;
+    g_array_remove_range(g_array_set_size(layout->columns, end), 0, layout->margin);
+}
+
+bool csv_find_layout(const Input *input, CsvLayout *layout, GError **error)
+{
+    const Source *source = input->source;
+    *layout = (CsvLayout){.columns = pool_array(input_pool(input), sizeof(CsvColumn))};
+    if (!read_heading(input, layout, error))
+        return false;
+    guint width = layout->columns->len;
+    g_autofree Survey *surveys = g_new0(Survey, width);
+    g_autofree bool *used = g_new(bool, width);
+    for (guint i = 0; i < width; i++)
+        used[i] = *column_at(layout, i)->name != '\0';
+    bool commas =
+        source->decimal ? *source->decimal->text == ',' : layout->dialect.delimiter == ';';
+    if (!survey_file(input, layout, &(Findings){commas, types_need_survey(source), surveys, used},
+                     error))
+        return false;
+    for (guint i = 0; i < width; i++) {
+        CsvColumn *column = column_at(layout, i);
+        column->decimal_commas = commas && survey_has_decimal_commas(&surveys[i], source->decimal);
+        column->type = survey_type(&surveys[i], column->decimal_commas);
+        if (!*column->name)
+            column->name = pool_printf(input_pool(input), "field_%u", i + 1);
+    }
+    drop_empty_margins(layout, used);
+    return true;
+}

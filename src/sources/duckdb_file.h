@@ -1,0 +1,13 @@
+/* Files that DuckDB reads for us. */
+#pragma once
+
+#include "sources/format.h"
+
+/* The pattern that matches `path` and nothing else. */
+char *duckdb_file_literal(const char *path);
+
+/* Sets Input.rows to those of the SELECT. */
+MUST_CHECK bool duckdb_file_select(Input *input, const char *sql, GError **error);
+
+/* Puts DuckDB's error about the file in the user's terms, and gives false. */
+bool duckdb_file_explain(const Input *input, GError **error);

@@ -1,0 +1,100 @@
+/* What the formats share. */
+#include "sources/format.h"
+
+#include "base/words.h"
+
+#define ROW_ID_NAME "OGC_FID"
+
+bool input_fail(const Input *input, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return fail_at(error, input->place, "cannot read '%s': %s", input->name, cause);
+}
+
+static int find_layer(const GPtrArray *names, const char *wanted)
+{
+    int found = -1;
+    for (guint i = 0; i < names->len; i++)
+        if (g_str_equal(names->pdata[i], wanted) ||
+            (found < 0 && name_equal(names->pdata[i], wanted)))
+            found = (int)i;
+    return found;
+}
+
+int input_choose_layer(const Input *input, const GPtrArray *names, int fallback, GError **error)
+{
+    if (names->len == 0) {
+        input_fail(input, error, "it holds no layer");
+        return -1;
+    }
+    if (!input->layer && names->len > 1) {
+        g_autofree char *list = words_list(names, " and ");
+        stage_warn(input->stage, input->place, "say which one you want with 'layer'",
+                   "'%s' holds the layers %s, and only '%s' is read", input->name, list,
+                   (char *)names->pdata[fallback]);
+    }
+    int found = input->layer ? find_layer(names, input->layer->text) : fallback;
+    if (found < 0) {
+        g_autofree char *list = words_list(names, " and ");
+        const char *nearest = words_nearest(input->layer->text, names);
+        fail_at(error, input->layer->place, "'%s' has no layer '%s', only %s", input->name,
+                input->layer->text, list);
+        if (nearest)
+            error_add_hint(error, "did you mean '%s'?", nearest);
+    }
+    return found;
+}
+
+int input_add_column(Input *input, const char *name, const SqlType *type)
+{
+    g_autofree char *valid = *name ? g_utf8_make_valid(name, -1)
+                                   : g_strdup_printf("field_%d", relation_width(input->rows));
+    const char *free_name = relation_free_name(input->rows, valid);
+    if (free_name != valid)
+        stage_warn(input->stage, input->place, NULL,
+                   "'%s' has more than one column called '%s', so the later one is '%s' here",
+                   input->name, valid, free_name);
+    return relation_add_column(input->rows, free_name, type);
+}
+
+void input_name_row_id(Input *input, int column)
+{
+    if (relation_find(input->rows, ROW_ID_NAME) >= 0)
+        return;
+    relation_name_column(input->rows, column, ROW_ID_NAME);
+    relation_column(input->rows, column)->row_id = true;
+}
+
+void input_set_crs(Input *input, const char *definition)
+{
+    input->crs = crs_get(definition, NULL);
+    if (input->crs || input->source->crs)
+        return;
+    g_autofree char *start = words_excerpt(definition, -1);
+    stage_warn(input->stage, input->place, "state it with 'crs'", "the CRS of '%s' is unknown: %s",
+               input->name, start);
+}
+
+bool source_is_null_value(const Source *source, Bytes text)
+{
+    for (guint i = 0; i < source->null_values->len; i++) {
+        const char *value = ((const Node *)source->null_values->pdata[i])->text;
+        if (strlen(value) == text.size && memcmp(value, text.data, text.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+GString *file_read_start(const char *path, gsize size)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return NULL;
+    GString *start = g_string_sized_new(size);
+    g_string_set_size(start, fread(start->str, 1, size, file));
+    fclose(file);
+    return start;
+}

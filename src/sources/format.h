@@ -1,0 +1,107 @@
+/* A format is a constant descriptor, and one line in sources/registry.c. It gives rows, raw shapes
+ * and a CRS; finding the files and making the shapes fit for use is done for it. */
+#pragma once
+
+#include "sources/source.h"
+
+/* An item of `sources`. */
+struct Source {
+    const Node *node;
+    const Node *id, *format, *layer, *crs, *where, *file_field, *bbox;
+    const GPtrArray *uris;    /* of Node */
+    const GPtrArray *headers; /* of Entry */
+    int geometry;
+    bool make_valid, force_2d;
+    gint64 page_size;
+
+    const Node *x_field, *y_field, *geom_field, *records;
+    const Node *encoding, *delimiter, *decimal, *types;
+    const GPtrArray *null_values; /* of Node */
+    int header_row;
+    gint64 skip_rows;
+};
+
+/* One file, table or service of a source. It belongs to the session. */
+typedef struct {
+    Stage *stage;
+    const Source *source;
+    const char *path;  /* a plain local file or folder; for a service, its address with secrets */
+    const char *name;  /* for messages */
+    Place place;       /* of the uri */
+    const Node *layer; /* NULL if none is asked for, or if it has chosen a member of an archive */
+    bool alone;        /* the source has no other files, so this one may be kept open */
+    bool sample;       /* the first page of a service is enough */
+    /* Rows outside it may be left out. In the data's CRS, and BOX_EMPTY for no limit. It is known
+     * when rows are first wanted, and for a paged format when it is opened in full. */
+    Box window;
+
+    /* The format's results. */
+    Relation *rows; /* whose columns may be renamed and hidden */
+    int shape;      /* a hidden BLOB of any flavour of WKB, or -1 */
+    const Crs *crs; /* or NULL */
+} Input;
+
+typedef enum {
+    FORMAT_FILE = 1 << 0,  /* `uri` may be a pattern, a list, an archive or a URL to download */
+    FORMAT_PAGED = 1 << 1, /* `open` fetches all rows, within Input.window */
+    FORMAT_TABLE = 1 << 2, /* geometry comes from x_field and y_field, or geom_field */
+} FormatTrait;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *extensions; /* each between spaces: " .gpkg " */
+    const char *address;    /* a regular expression for the uris that are plainly of this format */
+    const char *keys;       /* those that it takes besides what its traits bring, between spaces */
+    FormatTrait traits;
+
+    /* Optional: the rules across keys. */
+    bool (*check)(const Source *source, GError **error);
+    bool (*open)(Input *input, GError **error);
+    /* Optional: adds the layers' names, owned by the session. */
+    bool (*list_layers)(Input *input, GPtrArray *names, GError **error);
+} Format;
+
+/* Ends with NULL. */
+extern const Format *const source_formats[];
+
+/* The format with the extension of `path`, or NULL. */
+const Format *format_of_path(const char *path);
+
+/* The stated format, else the one that the first uri suggests, else GDAL's own choice. */
+const Format *source_format(const Source *source);
+
+/* Whether the source takes `key`, if it is of this format. */
+bool format_takes(const Format *format, const char *key);
+
+/* The `bbox` key, or BOX_EMPTY. */
+Box source_box(const Source *source);
+
+/* Whether `text` is one of the `null_values`. */
+bool source_is_null_value(const Source *source, Bytes text);
+
+static inline Pool *input_pool(const Input *input)
+{
+    return input->stage->session->pool;
+}
+
+/* Sets `error` to "cannot read 'NAME': ...", and gives false. */
+bool input_fail(const Input *input, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* The position in `names` of the layer that is asked for, or without one `fallback`. Else -1. */
+MUST_CHECK int input_choose_layer(const Input *input, const GPtrArray *names, int fallback,
+                                  GError **error);
+
+/* Adds a column to Input.rows. If the name is taken, it gets a number and a warning. */
+int input_add_column(Input *input, const char *name, const SqlType *type);
+
+/* Names the hidden column as the reader's row numbers, unless the data has a column of that name.
+ * Call it after adding the others. */
+void input_name_row_id(Input *input, int column);
+
+/* Sets Input.crs from any text that crs_get takes. One that it refuses is a warning. */
+void input_set_crs(Input *input, const char *definition);
+
+/* Up to `size` bytes from the start of a file, or NULL if it cannot be read. A zero follows them.
+ */
+GString *file_read_start(const char *path, gsize size);

@@ -1,0 +1,176 @@
+/* gpkg: a GeoPackage. Ordinary tables are read directly, which needs no start of GDAL and uses all
+ * cores. Views, odd column types and files of other formats are left to GDAL. */
+#include <glib/gstdio.h>
+
+#include "base/words.h"
+#include "sources/gpkg_table.h"
+#include "sources/ogr.h"
+#include "sql/format.h"
+
+enum { HEADER_SIZE = 100, PAGE_SIZE_AT = 16 };
+
+/* At its first row, or NULL if it has none or the file lacks one of its tables. */
+static sqlite3_stmt *first_row(sqlite3 *connection, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sql = sql_format_list(format, arguments);
+    va_end(arguments);
+    g_autoptr(sqlite3_stmt) statement = NULL;
+    sqlite3_prepare_v2(connection, sql, -1, &statement, NULL);
+    return statement && sqlite3_step(statement) == SQLITE_ROW ? g_steal_pointer(&statement) : NULL;
+}
+
+static const char *text_at(const Input *input, sqlite3_stmt *row, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(row, column);
+    return pool_printf(input_pool(input), "%s", text ? text : "");
+}
+
+/* Layers with geometry come first, as in GDAL. */
+static void add_layer_names(const Input *input, sqlite3 *connection, GPtrArray *names)
+{
+    g_autoptr(sqlite3_stmt) row = first_row(
+        connection, "SELECT table_name FROM gpkg_contents WHERE data_type IN ('features', "
+                    "'attributes', 'aspatial') ORDER BY data_type <> 'features', rowid");
+    for (bool more = row; more; more = sqlite3_step(row) == SQLITE_ROW)
+        g_ptr_array_add(names, (void *)text_at(input, row, 0));
+}
+
+static const SqlType *type_named(const char *declared)
+{
+    static const struct {
+        const char *name;
+        duckdb_type type;
+    } types[] = {
+        {"BOOLEAN", DUCKDB_TYPE_BOOLEAN},
+        {"TINYINT", DUCKDB_TYPE_INTEGER},
+        {"SMALLINT", DUCKDB_TYPE_INTEGER},
+        {"MEDIUMINT", DUCKDB_TYPE_INTEGER},
+        {"INT", DUCKDB_TYPE_BIGINT},
+        {"INTEGER", DUCKDB_TYPE_BIGINT},
+        {"FLOAT", DUCKDB_TYPE_FLOAT},
+        {"DOUBLE", DUCKDB_TYPE_DOUBLE},
+        {"REAL", DUCKDB_TYPE_DOUBLE},
+        {"TEXT", DUCKDB_TYPE_VARCHAR},
+        {"BLOB", DUCKDB_TYPE_BLOB},
+        {"DATE", DUCKDB_TYPE_DATE},
+        {"DATETIME", DUCKDB_TYPE_TIMESTAMP_TZ},
+    };
+    g_autofree char *name = g_strndup(declared, strcspn(declared, "( "));
+    for (gsize i = 0; i < G_N_ELEMENTS(types); i++)
+        if (name_equal(name, types[i].name))
+            return sql_type(types[i].type);
+    return NULL;
+}
+
+/* False unless it is a table with an integer key, and columns of the standard's types. */
+static bool read_fields(const Input *input, sqlite3 *connection, const char *shape,
+                        GpkgTable *table)
+{
+    g_autoptr(sqlite3_stmt) row = first_row(
+        connection, "SELECT name, type, pk FROM pragma_table_xinfo(%L) ORDER BY pk DESC, cid",
+        table->name);
+    for (bool more = row; more; more = sqlite3_step(row) == SQLITE_ROW) {
+        const char *name = text_at(input, row, 0), *declared = text_at(input, row, 1);
+        bool is_key = table->fields->len == 0, is_shape = shape && name_equal(name, shape);
+        Field field = {name, is_shape ? sql_type(DUCKDB_TYPE_BLOB) : type_named(declared)};
+        if (!field.type || sqlite3_column_int(row, 2) != is_key ||
+            (is_key && !name_equal(declared, "INTEGER")))
+            return false;
+        table->shape = is_shape ? (int)table->fields->len : table->shape;
+        g_array_append_val(table->fields, field);
+    }
+    return table->fields->len > 0 && (!shape || table->shape > 0);
+}
+
+static void read_crs(Input *input, sqlite3 *connection, int id)
+{
+    g_autoptr(sqlite3_stmt) row = first_row(
+        connection,
+        "SELECT organization || ':' || organization_coordsys_id, definition, srs_name FROM "
+        "gpkg_spatial_ref_sys WHERE srs_id = %d AND srs_id NOT IN (0, -1)",
+        id);
+    if (!row || g_str_has_prefix(text_at(input, row, 2), "Undefined ") ||
+        (input->crs = crs_get(text_at(input, row, 0), NULL)))
+        return;
+    g_autoptr(sqlite3_stmt) newer =
+        first_row(connection,
+                  "SELECT definition_12_063 FROM gpkg_spatial_ref_sys WHERE srs_id = %d AND "
+                  "definition_12_063 <> 'undefined'",
+                  id);
+    input_set_crs(input, newer ? text_at(input, newer, 0) : text_at(input, row, 1));
+}
+
+static bool plan_table(Input *input, sqlite3 *connection, const char *name)
+{
+    GpkgTable *table = pool_new0(input_pool(input), GpkgTable);
+    *table = (GpkgTable){name, pool_array(input_pool(input), sizeof(Field)), .shape = -1};
+    g_autoptr(sqlite3_stmt) geometry =
+        first_row(connection,
+                  "SELECT column_name, srs_id FROM gpkg_geometry_columns WHERE table_name = %L "
+                  "COLLATE NOCASE",
+                  name);
+    const char *shape = geometry ? text_at(input, geometry, 0) : NULL;
+    if (!read_fields(input, connection, shape, table))
+        return false;
+    g_autoptr(sqlite3_stmt) count = first_row(
+        connection,
+        "SELECT feature_count FROM gpkg_ogr_contents WHERE table_name = %L AND feature_count > 0",
+        name);
+    table->row_count = count ? sqlite3_column_int64(count, 0) : 0;
+    g_autoptr(sqlite3_stmt) index = first_row(
+        connection, "SELECT name FROM sqlite_master WHERE name = 'rtree_' || %L || '_' || %L", name,
+        shape);
+    table->index = index ? text_at(input, index, 0) : NULL;
+    if (geometry)
+        read_crs(input, connection, sqlite3_column_int(geometry, 1));
+    gpkg_table_plan(input, table);
+    return true;
+}
+
+/* SQLite takes what is missing of the last page for zeros. */
+static bool check_length(const Input *input, const GString *header, GError **error)
+{
+    const guint8 *bytes = (const guint8 *)header->str + PAGE_SIZE_AT;
+    gint64 page_size = header->len < HEADER_SIZE ? 0 : bytes[0] << 8 | bytes[1] << 16;
+    GStatBuf status;
+    if (page_size > 0 && g_stat(input->path, &status) == 0 && status.st_size % page_size == 0)
+        return true;
+    input_fail(input, error, "the file is cut short");
+    return error_add_hint(error, "copy or download it again");
+}
+
+static bool open_gpkg(Input *input, GError **error)
+{
+    g_autoptr(GString) header = file_read_start(input->path, HEADER_SIZE);
+    if (!header || !g_str_equal(header->str, "SQLite format 3"))
+        return ogr_open(input, error);
+    g_autoptr(sqlite3) connection =
+        check_length(input, header, error) ? gpkg_connect(input, error) : NULL;
+    if (!connection)
+        return false;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(sqlite3_stmt) in_utf8 =
+        first_row(connection, "SELECT 1 FROM pragma_encoding WHERE encoding = 'UTF-8'");
+    add_layer_names(input, connection, names);
+    /* GDAL also finds the tables that are not on the list. */
+    if (!in_utf8 || names->len == 0 ||
+        (input->layer &&
+         !g_ptr_array_find_with_equal_func(names, input->layer->text, g_str_equal, NULL)))
+        return ogr_open(input, error);
+    int layer = input_choose_layer(input, names, 0, error);
+    if (layer < 0)
+        return false;
+    input->layer = node_new_text(input_pool(input), names->pdata[layer], input->place);
+    return plan_table(input, connection, names->pdata[layer]) || ogr_open(input, error);
+}
+
+const Format source_format_gpkg = {
+    .name = "gpkg",
+    .summary = "A GeoPackage.",
+    .extensions = " .gpkg ",
+    .traits = FORMAT_FILE,
+    .open = open_gpkg,
+    .list_layers = ogr_list_layers,
+};

@@ -1,0 +1,310 @@
+#include "base/words.h"
+#include "config/parameter.h"
+#include "geom/reproject.h"
+#include "relation/compute.h"
+#include "relation/concat.h"
+#include "relation/filter.h"
+#include "sources/files.h"
+#include "sources/ingest.h"
+
+struct OpenSource {
+    Stage *stage;
+    const Source *source;
+    const Format *format;
+    const Crs *stated;
+    GPtrArray *inputs;
+};
+
+const Node *source_node(const Source *source)
+{
+    return source->node;
+}
+
+const Node *source_id(const Source *source)
+{
+    return source->id;
+}
+
+const Node *source_stated_crs(const Source *source)
+{
+    return source->crs;
+}
+
+const char *source_format_name(const Source *source)
+{
+    return source_format(source)->name;
+}
+
+static GPtrArray *find_inputs(Stage *stage, const Source *source, bool whole, GError **error)
+{
+    const Format *format = source_format(source);
+    GPtrArray *inputs = pool_list(stage->session->pool);
+    for (guint i = 0; i < source->uris->len; i++) {
+        const Node *uri = source->uris->pdata[i];
+        Input input = {stage,
+                       source,
+                       .name = uri->text,
+                       .place = uri->place,
+                       .layer = source->layer,
+                       .window = BOX_EMPTY,
+                       .shape = -1};
+        char *path = environment_apply(uri, false, error);
+        if (!path)
+            return NULL;
+        input.path = pool_take_text(stage->session->pool, path);
+        if (!(format->traits & FORMAT_FILE))
+            g_ptr_array_add(inputs, pool_copy(stage->session->pool, &input, sizeof input));
+        else if (!files_find(&input, format, whole, inputs, error))
+            return NULL;
+    }
+    return inputs;
+}
+
+static const Format *format_of_input(const Input *input)
+{
+    const Format *format = source_format(input->source);
+    const Format *own = format->traits & FORMAT_FILE ? format_of_path(input->path) : NULL;
+    return own && !input->source->format ? own : format;
+}
+
+static bool check_geometry(const OpenSource *self, const Input *input, GError **error)
+{
+    const Source *source = self->source;
+    if (input_has_geometry(input) || (source->geometry != 1 && !source->bbox))
+        return true;
+    fail_at(error, node_place_of(source->node, source->bbox ? "bbox" : "geometry"),
+            "'%s' has no geometry", input->name);
+    return error_add_hint(error, "%s",
+                          self->format->traits & FORMAT_TABLE
+                              ? "name its columns with 'x_field' and 'y_field', or 'geom_field'"
+                              : "remove this key, or choose another 'layer'");
+}
+
+static bool open_input(const OpenSource *self, Input *input, GError **error)
+{
+    input->alone = self->inputs->len == 1;
+    if (!format_of_input(input)->open(input, error))
+        return error_add_place(error, input->place);
+    if (self->stated && input->crs && input_has_geometry(input) && !input->sample &&
+        !crs_equal(self->stated, input->crs))
+        stage_warn(self->stage, self->source->crs->place,
+                   "if the data is right, remove 'crs': it says what the coordinates are, and "
+                   "moves nothing",
+                   "'%s' says that it is in %s, but it is read as %s", input->name,
+                   crs_name(input->crs), crs_name(self->stated));
+    input->crs = self->stated ? self->stated : input->crs;
+    return check_geometry(self, input, error);
+}
+
+OpenSource *source_open(Stage *stage, const Source *source, GError **error)
+{
+    OpenSource *self = pool_new0(stage->session->pool, OpenSource);
+    *self = (OpenSource){stage, source, source_format(source)};
+    if (source->crs && !(self->stated = crs_get(source->crs->text, error))) {
+        error_add_place(error, source->crs->place);
+        return NULL;
+    }
+    if (!(self->inputs = find_inputs(stage, source, false, error)))
+        return NULL;
+    for (guint i = 0; i < self->inputs->len; i++) {
+        Input *input = self->inputs->pdata[i];
+        /* The box cannot be put to the server before the working CRS is known. */
+        input->sample = self->format->traits & FORMAT_PAGED && source->bbox;
+        if (!open_input(self, input, error))
+            return NULL;
+    }
+    return self;
+}
+
+const Crs *source_crs(const OpenSource *self)
+{
+    for (guint i = 0; i < self->inputs->len; i++) {
+        const Input *input = self->inputs->pdata[i];
+        if (input->crs && input_has_geometry(input))
+            return input->crs;
+    }
+    return NULL;
+}
+
+static bool assume_crs(Input *input, bool states, GError **error)
+{
+    if (input->crs || !input_has_geometry(input))
+        return true;
+    if (!states || !input->stage->crs) {
+        fail_at(error, input->place, "'%s' does not say which CRS its coordinates are in",
+                input->name);
+        return error_add_hint(error, "add 'crs' to the source, such as 'crs: EPSG:4326' for "
+                                     "longitude and latitude");
+    }
+    input->crs = input->stage->crs;
+    stage_warn(input->stage, input->place, "state it with the source's 'crs'",
+               "'%s' does not say which CRS it is in, so the working CRS %s is assumed",
+               input->name, crs_name(input->crs));
+    return true;
+}
+
+/* The `bbox` in the data's CRS, with room for the bends in its sides. */
+static Box window_of(const Input *input)
+{
+    Box box = source_box(input->source);
+    const Crs *working = input->stage->crs;
+    if (box_is_empty(box) || !working || !input->crs || crs_equal(working, input->crs))
+        return box;
+    const Reprojection *back = reprojection_get(working, input->crs, NULL);
+    if (!back || !box_reproject(back, &box, NULL) || box_is_empty(box))
+        return BOX_EMPTY;
+    return box_grown(box, 0.01 * MAX(box.xmax - box.xmin, box.ymax - box.ymin));
+}
+
+static Relation *filter_by_where(const OpenSource *self, Relation *rows, GError **error)
+{
+    const Node *where = self->source->where;
+    bool servers = self->format->keys && strstr(self->format->keys, " where ");
+    return !where || servers || g_str_equal(where->text, "1=1")
+               ? rows
+               : relation_where(rows, where, error);
+}
+
+/* Rows that are filtered out first need no shapes made, and raise no warnings about them. */
+static bool filters_early(const OpenSource *self)
+{
+    const Source *source = self->source;
+    return source->where && self->inputs->len == 1 &&
+           !sql_mentions(source->where->text, GEOMETRY_NAME);
+}
+
+static Relation *filter_by_box(const Source *source, Relation *input, GError **error)
+{
+    if (!source->bbox)
+        return input;
+    Box box = source_box(source);
+    Relation *rows = compute_new(input);
+    int inside = compute_add(&rows, error, "ST_Intersects(%I, ST_MakeEnvelope(%f, %f, %f, %f))",
+                             GEOMETRY_NAME, box.xmin, box.ymin, box.xmax, box.ymax);
+    return inside < 0 ? NULL : relation_keep(rows, inside, true);
+}
+
+static bool names_repeat(const GPtrArray *inputs)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < inputs->len; i++)
+        if (!g_hash_table_add(seen, g_path_get_basename(((Input *)inputs->pdata[i])->name)))
+            return true;
+    return false;
+}
+
+static bool add_file_field(Input *input, bool with_folder, GError **error)
+{
+    const Node *field = input->source->file_field;
+    if (!field)
+        return true;
+    if (relation_find(input->rows, field->text) >= 0)
+        return fail_at(error, field->place, "'%s' has a column '%s' already", input->name,
+                       field->text);
+    g_autofree char *name = with_folder ? g_strdup(input->name) : g_path_get_basename(input->name);
+    input->rows = compute_new(input->rows);
+    int column = compute_add(&input->rows, error, "%L", name);
+    if (column >= 0)
+        relation_name_column(input->rows, column, field->text);
+    return column >= 0;
+}
+
+static Relation *plan_input(const OpenSource *self, Input *input, Ingest *ingest, GError **error)
+{
+    input->window = window_of(input);
+    if (input->sample) {
+        input->sample = false;
+        const Crs *sampled = input->crs;
+        if (!open_input(self, input, error))
+            return NULL;
+        input->crs = input->crs ? input->crs : sampled;
+    }
+    if (filters_early(self) && !(input->rows = filter_by_where(self, input->rows, error)))
+        return NULL;
+    return ingest_plan(ingest, input, error);
+}
+
+static bool is_missing(const Relation *part, const Column *column)
+{
+    return !column->hidden && !column->row_id && relation_find(part, column->name) < 0;
+}
+
+static void warn_of_missing_columns(const OpenSource *self, const Relation *all,
+                                    Relation *const *parts)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    const Input *first = NULL;
+    for (int column = 0; column < relation_width(all); column++) {
+        guint i = 0;
+        while (i < self->inputs->len && !is_missing(parts[i], relation_column(all, column)))
+            i++;
+        if (i == self->inputs->len)
+            continue;
+        g_ptr_array_add(names, (void *)relation_column(all, column)->name);
+        first = first ? first : self->inputs->pdata[i];
+    }
+    if (!first)
+        return;
+    g_autofree char *list = words_list(names, " and ");
+    stage_warn(self->stage, first->place, NULL,
+               "the files have differing columns: some lack %s, and get NULL there ('%s' has no "
+               "'%s')",
+               list, first->name, (char *)names->pdata[0]);
+}
+
+Relation *source_plan(OpenSource *self, bool states, GError **error)
+{
+    guint count = self->inputs->len;
+    g_autofree Relation **parts = g_new0(Relation *, count);
+    Ingest *ingest = ingest_new(self->stage, self->source);
+    bool with_folder = names_repeat(self->inputs);
+    for (guint i = 0; i < count; i++) {
+        Input *input = self->inputs->pdata[i];
+        if (!assume_crs(input, states, error) || !add_file_field(input, with_folder, error) ||
+            !(parts[i] = plan_input(self, input, ingest, error)))
+            return NULL;
+    }
+    Relation *rows = relation_concat(parts, count, error);
+    if (rows && count > 1)
+        warn_of_missing_columns(self, rows, parts);
+    if (rows)
+        rows = filter_by_box(self->source, rows, error);
+    if (rows && !filters_early(self))
+        rows = filter_by_where(self, rows, error);
+    return rows ? relation_visible(rows, true) : NULL;
+}
+
+Relation *source_read_csv(Stage *stage, const Node *path, GError **error)
+{
+    Pool *pool = stage->session->pool;
+    GPtrArray *uris = pool_list(pool), *none = pool_list(pool);
+    g_ptr_array_add(uris, (void *)path);
+    Source *source = pool_new0(pool, Source);
+    *source = (Source){path,
+                       path,
+                       node_new_text(pool, "csv", path->place),
+                       .uris = uris,
+                       .headers = none,
+                       .null_values = none,
+                       .header_row = 1,
+                       .skip_rows = -1,
+                       .decimal = node_new_text(pool, ".", path->place)};
+    OpenSource *opened = source_open(stage, source, error);
+    return opened ? source_plan(opened, false, error) : NULL;
+}
+
+GPtrArray *source_list_layers(Stage *stage, const Source *source, GError **error)
+{
+    GPtrArray *names = pool_list(stage->session->pool);
+    GPtrArray *inputs = find_inputs(stage, source, true, error);
+    if (!inputs)
+        return NULL;
+    Input *input = inputs->pdata[0];
+    if (source_format(source)->traits & FORMAT_FILE &&
+        !files_list_members(input, source_format(source), names, error))
+        return NULL;
+    const Format *format = format_of_input(input);
+    return names->len > 0 || !format->list_layers || format->list_layers(input, names, error)
+               ? names
+               : NULL;
+}
