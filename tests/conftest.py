@@ -1,4 +1,5 @@
 import pytest
+from postgis import postgis, postgis_server  # noqa: F401
 from support import SANITIZED, Project
 
 
