@@ -80,6 +80,11 @@ const GOptionEntry work_flags[] = {
     {0},
 };
 
+void command_warn(void *unused G_GNUC_UNUSED, const GError *warning)
+{
+    terminal_print_problem(warning, "warning");
+}
+
 Status command_fail(const GError *error)
 {
     static const Status statuses[] = {

@@ -59,6 +59,9 @@ gboolean command_change_directory(const char *flag, const char *value, void *unu
 MUST_CHECK bool command_read_count(const char *flag, const char *text, guint min, guint max,
                                    guint *count, GError **error);
 
+/* A listener that prints the warning. */
+void command_warn(void *unused, const GError *warning);
+
 /* Prints the error and gives the status that it stands for. */
 Status command_fail(const GError *error);
 

@@ -2,13 +2,12 @@
 #include "base/words.h"
 #include "cli/command.h"
 
-extern const Command command_run, command_check, command_preview, command_tutorial, command_history,
-    command_help, command_schema, command_completions;
+extern const Command command_run, command_check, command_preview, command_inspect, command_tutorial,
+    command_history, command_help, command_schema, command_completions;
 
 const Command *const commands[] = {
-    &command_run,      &command_check,       &command_preview,
-    &command_tutorial, &command_history,     &command_help,
-    &command_schema,   &command_completions, NULL,
+    &command_run,     &command_check, &command_preview, &command_inspect,     &command_tutorial,
+    &command_history, &command_help,  &command_schema,  &command_completions, NULL,
 };
 
 const Command *command_find(const char *name, GError **error)

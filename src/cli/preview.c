@@ -124,11 +124,6 @@ static bool print_rows(const Part *part, Batch *batch, bool more, GError **error
     return true;
 }
 
-static void warn(void *unused G_GNUC_UNUSED, const GError *warning)
-{
-    terminal_print_problem(warning, "warning");
-}
-
 /* A fault further on does not stop a preview: looking at the rows is how it gets mended. */
 static Status preview(const char *file)
 {
@@ -137,9 +132,9 @@ static Status preview(const char *file)
         return command_fail_usage("give only one of --step, --source, --layer and --rejects");
     interrupt_watch();
     g_autoptr(Config) config = config_load(file, &config_overrides);
-    g_autoptr(Plan) plan = plan_new(
-        config,
-        &(PlanOptions){.previewing = true, .reuse_downloads = reuse_downloads, .warn = warn});
+    g_autoptr(Plan) plan = plan_new(config, &(PlanOptions){.previewing = true,
+                                                           .reuse_downloads = reuse_downloads,
+                                                           .warn = command_warn});
     const Part *part = find_part(plan, &error);
     if (!part || !part->sound)
         return plan->session.faults->len > 0 ? command_fail_all(plan->session.faults)

@@ -23,11 +23,6 @@ static const GOptionEntry flags[] = {
     {0},
 };
 
-static void warn(void *unused G_GNUC_UNUSED, const GError *warning)
-{
-    terminal_print_problem(warning, "warning");
-}
-
 static void say(void *unused G_GNUC_UNUSED, const char *line)
 {
     terminal_print(INK_PLAIN, "%s\n", line);
@@ -107,7 +102,7 @@ static Status keep_records(const Run *run, const Sketches *sketches)
     if (!no_history && loaded && !history_add(history_root(history_dir), report, &error)) {
         g_prefix_error(&error, "the run is not in the history: ");
         error_add_hint(&error, "choose another place with --history-dir, or use --no-history");
-        warn(NULL, error);
+        command_warn(NULL, error);
         g_clear_error(&error);
     }
     if (!report_path || write_report(report, sketches, &error))
@@ -129,7 +124,7 @@ static Status run_config(const char *file)
     g_autoptr(Plan) plan = run.plan =
         plan_new(config, &(PlanOptions){
                              .reuse_downloads = reuse_downloads,
-                             .warn = warn,
+                             .warn = command_warn,
                              .listener = sketches,
                              .tap = wants_page() ? sketches_tap : NULL,
                          });

@@ -1,6 +1,6 @@
 #include "base/cancel.h"
 #include "engine/planner.h"
-#include "relation/store.h"
+#include "relation/session.h"
 
 const char *const part_kind_names[] = {"source", "derived source", "step", "layer", "rejects"};
 
@@ -121,10 +121,8 @@ static bool plan_all(Plan *plan, GError **error)
 {
     const Config *config = plan->config;
     Session *session = &plan->session;
-    if (!(session->database = database_open(error)))
-        return false;
-    pool_keep(session->pool, session->database, (GDestroyNotify)database_close);
-    if (!params_bind(config->parameters, session->database, error))
+    if (!session_open_database(session, error) ||
+        !params_bind(config->parameters, session->database, error))
         return false;
     plan->delivery = delivery_new(
         session, &(DeliveryInfo){config->name, config->description,
@@ -140,18 +138,11 @@ Plan *plan_new(const Config *config, const PlanOptions *options)
 {
     GError *error = NULL;
     Plan *plan = g_new0(Plan, 1);
-    Pool *pool = pool_new();
-    *plan = (Plan){config, *options, .parts = pool_list(pool), .warnings = error_list_new()};
-    plan->session = (Session){
-        .pool = pool,
-        .faults = error_list_new(),
-        .snippets = pool_list(pool),
-        .stores = pool_list(pool),
-        .reuse_downloads = options->reuse_downloads,
-        .warn = add_warning,
-        .listener = plan,
-        .read_csv = source_read_csv,
-    };
+    *plan = (Plan){config, *options, .warnings = error_list_new()};
+    session_init(&plan->session, add_warning, plan);
+    plan->session.reuse_downloads = options->reuse_downloads;
+    plan->session.read_csv = source_read_csv;
+    plan->parts = pool_list(plan->session.pool);
     g_mutex_init(&plan->warning_lock);
     for (guint i = 0; i < config->faults->len; i++)
         g_ptr_array_add(plan->session.faults, g_error_copy(config->faults->pdata[i]));
@@ -168,9 +159,7 @@ Plan *plan_new(const Config *config, const PlanOptions *options)
 
 void plan_free(Plan *plan)
 {
-    store_abandon_all(&plan->session);
-    pool_free(plan->session.pool);
-    g_ptr_array_unref(plan->session.faults);
+    session_clear(&plan->session);
     g_ptr_array_unref(plan->warnings);
     g_mutex_clear(&plan->warning_lock);
     g_free(plan);

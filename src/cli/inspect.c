@@ -1,0 +1,121 @@
+/* ducksoup inspect */
+#include "engine/inspect.h"
+#include "base/words.h"
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/terminal.h"
+#include "config/scalar.h"
+
+static char *format, *layer_name;
+static gboolean as_json;
+
+static const GOptionEntry flags[] = {
+    DIRECTORY_FLAG,
+    {"layer", 0, 0, G_OPTION_ARG_FILENAME, &layer_name, "Only this layer, sheet or collection",
+     "NAME"},
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "Its format, where the name does not tell",
+     "NAME"},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON"},
+    {0},
+};
+
+static void print_columns(const json_object *columns)
+{
+    static const char *const headings[] = {"column", "type", "NULLs", "for example"};
+    g_autoptr(Table) table = table_new("llrl");
+    for (gsize i = 0; i < G_N_ELEMENTS(headings); i++)
+        table_add(table, INK_DIM, "%s", headings[i]);
+    JSON_FOR_EACH (column, columns) {
+        g_autoptr(GString) samples = g_string_new(NULL);
+        JSON_FOR_EACH (sample, json_member(column, "samples")) {
+            g_autofree char *text = words_excerpt(json_object_get_string(sample), -1);
+            g_string_append_printf(samples, "%s%s", samples->len > 0 ? " | " : "", text);
+        }
+        table_add(table, INK_PLAIN, "%s", json_text(column, "name"));
+        table_add(table, INK_PLAIN, "%s", json_text(column, "type"));
+        table_add_number(table, INK_PLAIN, json_object_get_int64(json_member(column, "nulls")));
+        table_add(table, INK_PLAIN, "%s", samples->str);
+    }
+    table_print(table, 2);
+}
+
+static void print_layer(const json_object *layer, const char *uri)
+{
+    const json_object *crs = json_member(layer, "crs"), *extent = json_member(layer, "extent");
+    terminal_print(INK_BOLD, "\n%s", json_text(layer, "name") ? json_text(layer, "name") : uri);
+    if (json_text(layer, "error")) {
+        terminal_print(INK_RED, ": %s\n", json_text(layer, "error"));
+        return;
+    }
+    g_autofree char *rows = words_count(json_object_get_uint64(json_member(layer, "rows")), "row");
+    terminal_print(INK_PLAIN, ": %s", rows);
+    json_object_object_foreach (json_member(layer, "geometry_types"), type, count) {
+        g_autofree char *number = words_number(json_object_get_uint64(count));
+        terminal_print(INK_PLAIN, ", %s %s", number, type);
+    }
+    if (crs)
+        terminal_print(INK_PLAIN, "\n  CRS: %s (%s)", json_text(crs, "name"),
+                       json_text(crs, "title"));
+    else if (extent)
+        terminal_print(INK_YELLOW, "\n  CRS: the data does not say");
+    for (gsize i = 0; i < json_length(extent); i++)
+        terminal_print(INK_PLAIN, "%s%.10g", i == 0 ? "\n  extent: " : ", ",
+                       json_object_get_double(json_object_array_get_idx(extent, i)));
+    terminal_print(INK_PLAIN, "\n");
+    print_columns(json_member(layer, "columns"));
+}
+
+/* JSON's way to quote is one of YAML's. */
+static const char *as_yaml(json_object *text)
+{
+    Node node = {NODE_SCALAR, .text = json_object_get_string(text), .plain = true};
+    bool plain = g_regex_match_simple("^[\\w/][\\w./-]*(:\\d+)?\\z", node.text, 0, 0) &&
+                 scalar_type(&node) == SCALAR_TEXT;
+    return plain ? node.text : json_write(text, false);
+}
+
+static void print_sources(const json_object *layers)
+{
+    terminal_print(INK_DIM, "\n# To paste into a config:\n");
+    terminal_print(INK_PLAIN, "sources:\n");
+    JSON_FOR_EACH (layer, layers) {
+        const char *before = "  - {";
+        json_object_object_foreach (json_member(layer, "source"), key, value) {
+            terminal_print(INK_PLAIN, "%s%s: %s", before, key, as_yaml(value));
+            before = ", ";
+        }
+        terminal_print(INK_PLAIN, "}%s\n",
+                       json_object_get_boolean(json_member(layer, "needs_crs"))
+                           ? "  # add crs: EPSG:... to say what the coordinates are"
+                           : "");
+    }
+}
+
+static Status run_inspection(const char *uri)
+{
+    g_autoptr(GError) error = NULL;
+    interrupt_watch();
+    g_autoptr(json_object) result =
+        inspect(&(Inspection){uri, format, layer_name, command_warn}, &error);
+    if (!result)
+        return command_fail(error);
+    if (as_json) {
+        terminal_print_json(result);
+        return STATUS_OK;
+    }
+    const json_object *layers = json_member(result, "layers");
+    g_autofree char *count = words_count(json_length(layers), "layer");
+    bool read = json_member(json_object_array_get_idx(layers, 0), "rows") ||
+                json_member(json_object_array_get_idx(layers, 0), "error");
+    terminal_print(INK_PLAIN, "%s: %s, %s%s\n", json_text(result, "uri"),
+                   json_text(result, "format"), count, read ? "" : "; --layer NAME shows one");
+    JSON_FOR_EACH (layer, read ? layers : NULL)
+        print_layer(layer, json_text(result, "uri"));
+    print_sources(layers);
+    return STATUS_OK;
+}
+
+const Command command_inspect = {
+    "inspect", "DATA",         "Show the layers, CRS and columns of a file, table or service",
+    {flags},   run_inspection,
+};
