@@ -2,7 +2,7 @@
  * polygon to that one, an overlap or a narrow gap to the neighbour with the longest border. */
 #include "geom/coverage_clean.h"
 
-#include "base/parallel.h"
+#include "geom/coverage_check.h"
 #include "geom/faces.h"
 #include "geom/geos.h"
 #include "geom/measure.h"
@@ -35,18 +35,6 @@ static bool lies_under(const Faces *faces, guint32 face, guint32 row)
     const Cover *covers = faces_covers(faces, face, &count);
     const Cover *cover = bsearch(&row, covers, count, sizeof *covers, compare_label);
     return cover && cover->depth > 0;
-}
-
-/* How many rows lie over the face, and one of them. A sliver that snapping has turned inside out
- * is not its row's. */
-static guint32 count_claims(const Faces *faces, guint32 face, guint32 *row)
-{
-    guint32 count, claims = 0;
-    const Cover *covers = faces_covers(faces, face, &count);
-    for (guint32 i = 0; i < count; i++)
-        if (covers[i].depth > 0 && claims++ == 0)
-            *row = covers[i].label;
-    return claims;
 }
 
 /* Of the rows that own a face next to this one; the first in a tie. NO_ROW if there is none. */
@@ -119,46 +107,19 @@ static void share_overlaps(const Sharing *self)
     const Faces *faces = self->faces;
     g_autoptr(GArray) queue = g_array_new(false, false, sizeof(guint32));
     for (guint32 face = 0, row = NO_ROW; face < faces->count; face++) {
-        guint32 claims = count_claims(faces, face, &row);
+        guint32 claims = faces_count_claims(faces, face, &row);
         self->owners[face] = claims == 1 ? row : NO_ROW;
         if (claims > 1)
             g_array_append_val(queue, face);
     }
     spread_owners(self, queue);
     for (guint32 face = 0, row; face < faces->count; face++) {
-        if (self->owners[face] != NO_ROW || count_claims(faces, face, &row) == 0)
+        if (self->owners[face] != NO_ROW || faces_count_claims(faces, face, &row) == 0)
             continue;
         self->owners[face] = largest_claimant(self, face);
         queue_neighbours(self, face, queue);
         spread_owners(self, queue);
     }
-}
-
-typedef struct {
-    const Pieces *gaps;
-    double radius;
-    bool *narrow;
-} GapTest;
-
-/* A gap is narrow if no circle of the radius fits in. Area and perimeter mostly tell. */
-static bool test_gap(void *data, gsize index, GError **error)
-{
-    const GapTest *test = data;
-    Shape gap = pieces_at(test->gaps, index)->shape;
-    double area = shape_area(gap), circle = G_PI * test->radius * test->radius;
-    double most = shape_perimeter(gap) * test->radius;
-    Path ring;
-    for (ShapeReader reader = shape_reader(gap); shape_next_path(&reader, &ring);)
-        most += ring.ring > 0 ? circle : 0;
-    test->narrow[index] = area < circle;
-    if (area < circle || area > most)
-        return true;
-    g_autoptr(GEOSGeometry) geometry = geos_read(gap, error);
-    if (!geometry)
-        return false;
-    g_autoptr(GEOSGeometry) core = GEOSBuffer_r(geos(), geometry, -test->radius, 16);
-    test->narrow[index] = core && GEOSisEmpty_r(geos(), core) == 1;
-    return core || geos_fail(error);
 }
 
 static bool fill_gaps(const Sharing *self, double max_width, GError **error)
@@ -173,7 +134,7 @@ static bool fill_gaps(const Sharing *self, double max_width, GError **error)
     if (gap_count == 0 || !faces_add_areas(faces, gap_of, gap_count, gaps))
         return true;
     g_autofree bool *narrow = g_new(bool, gap_count);
-    if (!parallel_for(gap_count, test_gap, &(GapTest){gaps, max_width / 2, narrow}, error))
+    if (!gaps_find_narrow(gaps, max_width, narrow, error))
         return false;
     for (guint32 face = 0; face < faces->count; face++)
         if (gap_of[face] != NO_ROW && narrow[gap_of[face]])

@@ -146,3 +146,13 @@ void faces_clear(Faces *faces)
     g_clear_pointer(&faces->covers, g_array_unref);
     buckets_clear(&faces->borders);
 }
+
+guint32 faces_count_claims(const Faces *faces, guint32 face, guint32 *label)
+{
+    guint32 count, claims = 0;
+    const Cover *covers = faces_covers(faces, face, &count);
+    for (guint32 i = 0; i < count; i++)
+        if (covers[i].depth > 0 && claims++ == 0)
+            *label = covers[i].label;
+    return claims;
+}

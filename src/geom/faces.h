@@ -40,6 +40,10 @@ static inline const Cover *faces_covers(const Faces *faces, guint32 face, guint3
     return &g_array_index(faces->covers, Cover, faces->ranges[face].first);
 }
 
+/* How many labels lie over the face, and the first of them. A sliver that snapping has turned
+ * inside out is not its label's. */
+guint32 faces_count_claims(const Faces *faces, guint32 face, guint32 *label);
+
 /* Gives each face to one of `owner_count` owners or to NO_ROW, as FACE_OUTSIDE must be, and adds a
  * piece for each owner: the union of its faces as a valid polygon or multipolygon in 2D, or POLYGON
  * EMPTY. False if the edges made no sense, which takes coordinates that underflow. */

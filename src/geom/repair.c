@@ -83,6 +83,22 @@ bool shape_repair(Shape shape, GByteArray *out, bool *repaired, GError **error)
                                                  : repair_doubtful(shape, out, repaired, error);
 }
 
+char *shape_fault(Shape shape)
+{
+    if (shape_is_surely_valid(shape))
+        return NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GEOSGeometry) geometry = geos_read(shape, &failure);
+    if (geometry && GEOSisValid_r(geos(), geometry) == 1)
+        return NULL;
+    char *reason = geometry ? GEOSisValidReason_r(geos(), geometry) : NULL;
+    if (geometry && !reason)
+        geos_fail(&failure);
+    char *fault = g_strdup(failure ? failure->message : reason);
+    GEOSFree_r(geos(), reason);
+    return fault;
+}
+
 Outline *outline_repaired(Outline *outline, GError **error)
 {
     if (outline->valid)

@@ -8,6 +8,9 @@
  * is only polygons; Z and M are kept. */
 MUST_CHECK bool shape_repair(Shape shape, GByteArray *out, bool *repaired, GError **error);
 
+/* NULL for a valid shape; else what is wrong and where, as in "Self-intersection[5 5]". */
+char *shape_fault(Shape shape);
+
 /* The outline itself if its shape is valid, else that of the repaired shape, which it then owns.
  * Found out once. */
 MUST_CHECK Outline *outline_repaired(Outline *outline, GError **error);

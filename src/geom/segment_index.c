@@ -137,6 +137,29 @@ void segment_index_visit_pairs(const SegmentIndex *index, const Path *path,
 
 typedef struct {
     const SegmentIndex *index;
+    SegmentVisitor visit;
+    void *data;
+} BoxSearch;
+
+static bool visit_segments(void *data, guint32 item)
+{
+    const BoxSearch *self = data;
+    Run run = g_array_index(self->index->runs, Run, item);
+    const IndexedPath *indexed = &g_array_index(self->index->paths, IndexedPath, run.path);
+    const Path *path = &indexed->path;
+    for (guint32 i = run.first, end = run_end(path, run.first); i < end; i++)
+        if (!self->visit(self->data, indexed, i, path_point(path, i), segment_end(path, i)))
+            return false;
+    return true;
+}
+
+void segment_index_visit_box(const SegmentIndex *index, Box box, SegmentVisitor visit, void *data)
+{
+    rtree_visit(index->tree, box, visit_segments, &(BoxSearch){index, visit, data});
+}
+
+typedef struct {
+    const SegmentIndex *index;
     Point point;
     double gap_squared, fraction;
     const Path *path;

@@ -41,6 +41,12 @@ typedef struct {
 void segment_index_visit_pairs(const SegmentIndex *index, const Path *path,
                                const PairSearch *search);
 
+/* Visits the segments that were near `box` when the index was made, and some others. A visitor
+ * gives false to end the search. */
+typedef bool (*SegmentVisitor)(void *data, const IndexedPath *path, guint32 segment, Point from,
+                               Point to);
+void segment_index_visit_box(const SegmentIndex *index, Box box, SegmentVisitor visit, void *data);
+
 /* `point` with the Z and M of the nearest spot on an indexed segment. In a tie, a path that has
  * them wins over one that has not, and then the first. */
 Vertex segment_index_drape(const SegmentIndex *index, Point point);

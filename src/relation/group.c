@@ -33,13 +33,12 @@ typedef struct {
     Aggregator *aggregator;
 } State;
 
-static Vector *shapes_of(Pieces *pieces, Vector *input)
+Vector *vector_of_pieces(Pieces *pieces)
 {
     Vector *shapes = vector_new(sql_type_geometry(), pieces->items->len);
     for (guint i = 0; i < pieces->items->len; i++)
         vector_set_shape(shapes, i, pieces_at(pieces, i)->shape);
     vector_keep(shapes, pieces, (GDestroyNotify)pieces_free);
-    vector_keep_vector(shapes, input);
     return shapes;
 }
 
@@ -51,10 +50,12 @@ static Batch *batch_of(Relation *self, const Batch *input, Pieces *pieces)
     for (guint i = 0; i < pieces->items->len; i++)
         rows[i] = pieces_at(pieces, i)->row;
     Batch *output = relation_carry(self, input, rows, pieces->items->len);
-    if (state->geometry >= 0)
-        output->columns[state->geometry] = shapes_of(pieces, input->columns[state->shape]);
-    else
+    if (state->geometry < 0) {
         pieces_free(pieces);
+        return output;
+    }
+    output->columns[state->geometry] = vector_of_pieces(pieces);
+    vector_keep_vector(output->columns[state->geometry], input->columns[state->shape]);
     return output;
 }
 

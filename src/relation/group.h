@@ -54,6 +54,9 @@ MUST_CHECK Relation *relation_group(Relation *input, const Grouping *grouping, G
 MUST_CHECK Relation *relation_summarize_by(Relation *input, int key, const GPtrArray *aggregates,
                                            GError **error);
 
+/* The pieces' shapes as a column. Takes `pieces`. */
+Vector *vector_of_pieces(Pieces *pieces);
+
 /* Adds a piece per result, whose other columns are those of its row. It sees no groups. */
 typedef bool (*LayerKernel)(const Layer *layer, Pieces *out, GError **error);
 

@@ -123,24 +123,41 @@ bool lookup_add_keys(Relation **left, Relation **right, const Lookup *lookup, in
            (*right_key = add_key(right, lookup->right, types, lookup->count, error)) >= 0;
 }
 
+/* Text that spells a value of the other side's type is written as that side would write it. */
+static int add_as_text(Relation **rows, int column, const SqlType *other, GError **error)
+{
+    const Column *value = relation_column(*rows, column);
+    if (!sql_type_is_text(value->type) || sql_type_is_text(other) || sql_type_is_integer(other))
+        return compute_add_cast(rows, column, sql_type(DUCKDB_TYPE_VARCHAR), error);
+    return compute_add(rows, error, "coalesce(TRY_CAST(%I AS %s)::VARCHAR, %I::VARCHAR)",
+                       value->name, other->name, value->name);
+}
+
+bool lookup_align(Relation **left, Relation **right, int *ours, int *theirs, GError **error)
+{
+    const SqlType *a = relation_column(*left, *ours)->type,
+                  *b = relation_column(*right, *theirs)->type;
+    const SqlType *type = sql_type_is_text(a) == sql_type_is_text(b)
+                              ? common_type((*left)->stage->session->database, a, b)
+                              : NULL;
+    if (!type)
+        return (*ours = add_as_text(left, *ours, b, error)) >= 0 &&
+               (*theirs = add_as_text(right, *theirs, a, error)) >= 0;
+    return (*ours = compute_add_cast(left, *ours, type, error)) >= 0 &&
+           (*theirs = compute_add_cast(right, *theirs, type, error)) >= 0;
+}
+
 bool lookup_add_shared_keys(Relation **left, Relation **right, const GPtrArray *names,
                             int *left_key, int *right_key, GError **error)
 {
     g_autofree int *ours = g_new(int, names->len), *theirs = g_new(int, names->len);
     *left = compute_new(*left);
     *right = compute_new(*right);
-    for (guint i = 0; i < names->len; i++) {
+    for (guint i = 0; i < names->len; i++)
         if ((ours[i] = relation_resolve(*left, names->pdata[i], error)) < 0 ||
-            (theirs[i] = relation_resolve(*right, names->pdata[i], error)) < 0)
+            (theirs[i] = relation_resolve(*right, names->pdata[i], error)) < 0 ||
+            !lookup_align(left, right, &ours[i], &theirs[i], error))
             return false;
-        const SqlType *type =
-            common_type((*left)->stage->session->database, relation_column(*left, ours[i])->type,
-                        relation_column(*right, theirs[i])->type);
-        type = type ? type : sql_type(DUCKDB_TYPE_VARCHAR);
-        if ((ours[i] = compute_add_cast(left, ours[i], type, error)) < 0 ||
-            (theirs[i] = compute_add_cast(right, theirs[i], type, error)) < 0)
-            return false;
-    }
     return (*left_key = compute_add_key(left, ours, names->len, error)) >= 0 &&
            (*right_key = compute_add_key(right, theirs, names->len, error)) >= 0;
 }

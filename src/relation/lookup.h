@@ -24,7 +24,12 @@ MUST_CHECK Relation *relation_lookup(Relation *input, const Lookup *lookup, GErr
 MUST_CHECK bool lookup_add_keys(Relation **left, Relation **right, const Lookup *lookup,
                                 int *left_key, int *right_key, GError **error);
 
-/* Adds a BLOB to each side that is equal where the columns called `names` (of Node) are. Here NULL
- * equals NULL, and text is compared with another type as text. */
+/* Replaces a column of each side by ones of the same type, text if need be, in which no two
+ * different values have become equal. Both relations must come from compute_new. */
+MUST_CHECK bool lookup_align(Relation **left, Relation **right, int *ours, int *theirs,
+                             GError **error);
+
+/* Adds a BLOB to each side that is equal where the columns called `names` (of Node) are, once they
+ * are aligned. Here NULL equals NULL. */
 MUST_CHECK bool lookup_add_shared_keys(Relation **left, Relation **right, const GPtrArray *names,
                                        int *left_key, int *right_key, GError **error);

@@ -70,3 +70,33 @@ Relation *relation_number_groups(Relation *input, const int *columns, guint coun
     relation_needs(self, keyed, key);
     return self;
 }
+
+static Batch *unique_apply(Relation *self, Batch *input, GError **error G_GNUC_UNUSED)
+{
+    const Numbering *numbering = self->state;
+    const guint32 *groups = input->columns[numbering->key]->data;
+    g_autofree guint32 *sizes = g_new0(guint32, input->rows);
+    for (guint32 row = 0; row < input->rows; row++)
+        sizes[groups[row]]++;
+    Batch *output = relation_carry(self, input, NULL, 0);
+    Vector *flags = output->columns[numbering->number] =
+        vector_new(sql_type(DUCKDB_TYPE_BOOLEAN), input->rows);
+    for (guint32 row = 0; row < input->rows; row++)
+        vector_values(flags, bool)[row] = sizes[groups[row]] == 1;
+    return output;
+}
+
+Relation *relation_mark_unique(Relation *input, const int *columns, guint count, int *flag,
+                               GError **error)
+{
+    static const RelationType type = {.apply = unique_apply, .whole = true};
+    int group;
+    Relation *numbered = relation_number_groups(input, columns, count, &group, error);
+    if (!numbered)
+        return NULL;
+    Relation *self = relation_derive(numbered, &type, sizeof(Numbering));
+    *flag = relation_add_column(self, NULL, sql_type(DUCKDB_TYPE_BOOLEAN));
+    *(Numbering *)self->state = (Numbering){group, *flag};
+    relation_needs(self, numbered, group);
+    return self;
+}

@@ -10,3 +10,7 @@ Relation *relation_number_rows(Relation *input, int *number);
  * is true for the first row of each. NULL is a value like any other. */
 MUST_CHECK Relation *relation_number_groups(Relation *input, const int *columns, guint count,
                                             int *group, GError **error);
+
+/* Adds a BOOLEAN that is true where no other row has the same values in `columns`. */
+MUST_CHECK Relation *relation_mark_unique(Relation *input, const int *columns, guint count,
+                                          int *flag, GError **error);

@@ -303,12 +303,6 @@ static bool add_source(Relation *self, GError **error)
     return true;
 }
 
-static int add_named(Relation *self, const Node *name, duckdb_type type)
-{
-    return name ? relation_add_column(self, relation_free_name(self, name->text), sql_type(type))
-                : -1;
-}
-
 Relation *relation_probe(Relation *input, int shape, const Probe *probe, GError **error)
 {
     static const RelationType type = {.prepare = prepare, .apply = apply, .release = release};
@@ -323,8 +317,8 @@ Relation *relation_probe(Relation *input, int shape, const Probe *probe, GError 
     int own_width = relation_width(self);
     if ((probe->source && !add_source(self, error)) || (probe->fields && !add_fields(self, error)))
         return NULL;
-    state->distance = add_named(self, probe->distance_field, DUCKDB_TYPE_DOUBLE);
-    state->number = add_named(self, probe->number_field, DUCKDB_TYPE_BIGINT);
+    state->distance = relation_add_optional(self, probe->distance_field, DUCKDB_TYPE_DOUBLE);
+    state->number = relation_add_optional(self, probe->number_field, DUCKDB_TYPE_BIGINT);
     if (!self->stage->rejects || !probe->rejects)
         return self;
     state->matched = relation_add_column(self, NULL, sql_type(DUCKDB_TYPE_BOOLEAN));

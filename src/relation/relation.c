@@ -87,6 +87,12 @@ int relation_add_column(Relation *self, const char *name, const SqlType *type)
     return index;
 }
 
+int relation_add_optional(Relation *self, const Node *name, duckdb_type type)
+{
+    return name ? relation_add_column(self, relation_free_name(self, name->text), sql_type(type))
+                : -1;
+}
+
 int relation_add_alias(Relation *self, int from)
 {
     int index = pass_on(self, from);

@@ -81,6 +81,9 @@ static inline Column *relation_column(const Relation *self, int index)
 /* Adds a column that is made here, and gives its position. Without a name it is hidden. */
 int relation_add_column(Relation *self, const char *name, const SqlType *type);
 
+/* Adds a column under `name`, or the first free name like it. Without a name it gives -1. */
+int relation_add_optional(Relation *self, const Node *name, duckdb_type type);
+
 /* Adds a hidden column that passes on the input's column `from`. */
 int relation_add_alias(Relation *self, int from);
 

@@ -207,3 +207,11 @@ Shape *vector_shapes(const Vector *vector, guint32 rows)
         shapes[row] = vector_shape(vector, row);
     return shapes;
 }
+
+void vector_set_text(Vector *vector, gsize row, const char *text)
+{
+    if (text)
+        duckdb_vector_assign_string_element(vector->handle, row, text);
+    else
+        vector_set_null(vector, row);
+}

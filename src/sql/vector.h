@@ -84,6 +84,9 @@ static inline void vector_set_bytes(Vector *vector, gsize row, Bytes bytes)
     }
 }
 
+/* The vector keeps its own copy of `text`. */
+void vector_set_text(Vector *vector, gsize row, const char *text);
+
 static inline void vector_set_shape(Vector *vector, gsize row, Shape shape)
 {
     vector_set_bytes(vector, row, (Bytes){(const char *)shape.wkb, shape.size});

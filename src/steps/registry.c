@@ -7,6 +7,7 @@
     X(attribute_join) \
     X(nearest_neighbor) \
     X(intersect_overlay) \
+    X(union_overlay) \
     X(line_overlay) \
     X(make_points) \
     X(buffer) \
@@ -17,16 +18,24 @@
     X(combine_lines) \
     X(split_lines) \
     X(simplify) \
+    X(snap) \
     X(snap_to_grid) \
     X(clean_coverage) \
     X(fill_holes) \
     X(eliminate_slivers) \
     X(explode) \
+    X(build_network) \
     X(filter) \
     X(remove_duplicates) \
+    X(sort) \
+    X(aggregate) \
     X(merge) \
     X(snapshot) \
-    X(attributes)
+    X(attributes) \
+    X(sql) \
+    X(validate) \
+    X(check_coverage) \
+    X(detect_changes)
 /* clang-format on */
 
 #define DECLARE(name) extern const StepType step_##name;

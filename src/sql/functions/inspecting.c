@@ -1,5 +1,6 @@
 /* Functions that tell what a shape is made of, or pick a piece of it. */
 #include "geom/anatomy.h"
+#include "geom/repair.h"
 #include "geom/wkb.h"
 #include "sql/functions/function.h"
 
@@ -43,21 +44,16 @@ static bool geos_test(Call *call, GError **error)
     return geometry && give_answer(call, call->function->with.test(geos(), geometry), error);
 }
 
-static bool is_valid(Call *call, GError **error)
+static bool is_valid(Call *call, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GEOSGeometry) geometry = geos_read(call->args[0].shape, NULL);
-    return give_answer(call, geometry ? GEOSisValid_r(geos(), geometry) : 0, error);
+    g_autofree char *fault = shape_fault(call->args[0].shape);
+    return give_flag(call, !fault);
 }
 
-static bool validity_reason(Call *call, GError **error)
+static bool validity_reason(Call *call, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GError) unreadable = NULL;
-    g_autoptr(GEOSGeometry) geometry = geos_read(call->args[0].shape, &unreadable);
-    char *reason = geometry ? GEOSisValidReason_r(geos(), geometry) : NULL;
-    if (geometry && !reason)
-        return geos_fail(error);
-    g_string_append(call->text, reason ? reason : unreadable->message);
-    GEOSFree_r(geos(), reason);
+    g_autofree char *fault = shape_fault(call->args[0].shape);
+    g_string_append(call->text, fault ? fault : "Valid Geometry");
     return true;
 }
 
