@@ -8,7 +8,7 @@ typedef struct {
 } Sort;
 
 static const Option options[] = {
-    {"by", OPTION_SQL, offsetof(Sort, by), OPTION_LIST, .mistaken = " order_by columns fields ",
+    {"by", OPTION_ORDER_SQL, offsetof(Sort, by), OPTION_LIST, .mistaken = " order_by columns fields ",
      .help = "Columns or SQL, the most important first. One that ends in 'desc' runs from high to "
              "low."},
     {"limit", OPTION_INTEGER, offsetof(Sort, limit), .range = RANGE_NOT_NEGATIVE,

@@ -8,7 +8,7 @@ typedef struct {
 } Sql;
 
 static const Option options[] = {
-    {"query", OPTION_SQL, offsetof(Sql, query), .required = true,
+    {"query", OPTION_SELECT, offsetof(Sql, query), .required = true,
      .mistaken = " sql select statement ",
      .help = "One SELECT. The incoming rows are 'input'; sources and snapshots go by their ids."},
     {0},
