@@ -44,4 +44,4 @@ def test_every_step_is_registered():
         for name in re.findall(r"^const StepType (\w+) =", text, re.M)
     }
     registry = (ROOT / "src/steps/registry.c").read_text()
-    assert defined == set(re.findall(r"&(step_\w+)", registry))
+    assert defined == {f"step_{name}" for name in re.findall(r"^ +X\((\w+)\)", registry, re.M)}

@@ -11,7 +11,7 @@ const Node *node_new_text(Pool *pool, const char *text, Place place)
 
 const Node *node_get(const Node *map, const char *key)
 {
-    for (guint i = 0; map->kind == NODE_MAP && i < map->keys->len; i++)
+    for (guint i = 0; map && map->kind == NODE_MAP && i < map->keys->len; i++)
         if (g_str_equal(node_key(map, i)->text, key))
             return node_item(map, i);
     return NULL;

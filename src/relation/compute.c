@@ -203,11 +203,11 @@ int compute_add_key(Relation **rows, const int *columns, guint count, GError **e
     for (guint i = 0; i < count; i++) {
         const Column *column = relation_column(*rows, columns[i]);
         sql_append(list,
-                   column->type->is_geometry ? "%sST_AsWKB(%I), 'ASC NULLS LAST'"
-                                             : "%s%I, 'ASC NULLS LAST'",
-                   i > 0 ? ", " : "", column->name);
+                   column->type->is_geometry ? "ST_AsWKB(%I), 'ASC NULLS LAST', "
+                                             : "%I, 'ASC NULLS LAST', ",
+                   column->name);
     }
-    return compute_add(rows, error, "create_sort_key(%s)::BLOB", list->str);
+    return compute_add(rows, error, SORT_KEY_SQL, list->str);
 }
 
 Relation *relation_replace_geometry(Relation *input, GError **error, const char *format, ...)

@@ -26,6 +26,10 @@ MUST_CHECK int compute_add_cast(Relation **rows, int column, const SqlType *type
 /* Adds a hidden copy of a column. */
 int compute_add_copy(Relation **rows, int column);
 
+/* A format for a BLOB that orders as the values do. It takes pairs like "value, 'ASC NULLS LAST',
+ * ". The text at the end keeps DuckDB from packing a short key into an integer. */
+#define SORT_KEY_SQL "create_sort_key(%s'', 'ASC NULLS LAST')"
+
 /* Adds a BLOB that is equal for two rows when all the `columns` are, NULL being equal to NULL. */
 MUST_CHECK int compute_add_key(Relation **rows, const int *columns, guint count, GError **error);
 

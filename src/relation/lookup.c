@@ -98,11 +98,11 @@ static int add_key(Relation **rows, const int *columns, const SqlType *const *ty
         g_autoptr(GString) value = g_string_new(NULL);
         append_value(value, relation_column(*rows, columns[i]), types[i]);
         sql_append(present, " AND %s IS NOT NULL", value->str);
-        sql_append(parts, "%s%s, 'ASC NULLS LAST'", i > 0 ? ", " : "", value->str);
+        sql_append(parts, "%s, 'ASC NULLS LAST', ", value->str);
     }
     if (count == 1 && sql_type_is_text(types[0]))
         return compute_add_cast(rows, columns[0], types[0], error);
-    return compute_add(rows, error, "CASE WHEN %s THEN create_sort_key(%s)::BLOB END", present->str,
+    return compute_add(rows, error, "CASE WHEN %s THEN " SORT_KEY_SQL " END", present->str,
                        parts->str);
 }
 

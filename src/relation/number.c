@@ -59,8 +59,7 @@ Relation *relation_number_groups(Relation *input, const int *columns, guint coun
     static const RelationType type = {
         .apply = groups_apply, .release = groups_release, .in_order = true};
     Relation *keyed = compute_new(input);
-    int key = count > 0 ? compute_add_key(&keyed, columns, count, error)
-                        : compute_add(&keyed, error, "''::BLOB");
+    int key = compute_add_key(&keyed, columns, count, error);
     if (key < 0)
         return NULL;
     Relation *self = relation_derive(keyed, &type, sizeof(Numbering));

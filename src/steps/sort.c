@@ -8,7 +8,8 @@ typedef struct {
 } Sort;
 
 static const Option options[] = {
-    {"by", OPTION_ORDER_SQL, offsetof(Sort, by), OPTION_LIST, .mistaken = " order_by columns fields ",
+    {"by", OPTION_ORDER_SQL, offsetof(Sort, by), OPTION_LIST,
+     .mistaken = " order_by columns fields ",
      .help = "Columns or SQL, the most important first. One that ends in 'desc' runs from high to "
              "low."},
     {"limit", OPTION_INTEGER, offsetof(Sort, limit), .range = RANGE_NOT_NEGATIVE,
@@ -56,7 +57,7 @@ static Batch *apply(Relation *self, Batch *input, GError **error G_GNUC_UNUSED)
     return relation_carry(self, input, rows, count);
 }
 
-/* Appends an item of `by` as two arguments of create_sort_key. */
+/* Appends an item of `by` as a pair for SORT_KEY_SQL. */
 static bool append_order(GString *sql, Relation **rows, const Node *item, GError **error)
 {
     g_auto(GStrv) parts =
@@ -73,9 +74,8 @@ static bool append_order(GString *sql, Relation **rows, const Node *item, GError
         return error_add_hint(error, "use a measure such as ST_Area(geom), or ST_Hilbert(geom) to "
                                      "bring neighbours together");
     }
-    sql_append(sql, "%s%I, '%s NULLS %s'", sql->len > 0 ? ", " : "",
-               relation_column(*rows, column)->name, found > 2 && *parts[2] ? parts[2] : "ASC",
-               found > 3 ? parts[3] : "LAST");
+    sql_append(sql, "%I, '%s NULLS %s', ", relation_column(*rows, column)->name,
+               found > 2 && *parts[2] ? parts[2] : "ASC", found > 3 ? parts[3] : "LAST");
     return true;
 }
 
@@ -88,8 +88,7 @@ static Relation *plan(const void *settings, Relation *input, GError **error)
     for (guint i = 0; i < self->by->len; i++)
         if (!append_order(order, &rows, self->by->pdata[i], error))
             return NULL;
-    int key = compute_add(&rows, error, order->len > 0 ? "create_sort_key(%s)::BLOB" : "''::BLOB",
-                          order->str);
+    int key = compute_add(&rows, error, SORT_KEY_SQL, order->str);
     if (key < 0)
         return NULL;
     Relation *sorted = relation_derive(rows, &type, sizeof(Plan));
