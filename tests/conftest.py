@@ -12,3 +12,10 @@ def project(tmp_path):
 def sanitized(tmp_path):
     """The same, run under AddressSanitizer and UndefinedBehaviorSanitizer."""
     return Project(tmp_path, SANITIZED)
+
+
+@pytest.fixture
+def town(project):
+    """A project with the sample town in it."""
+    project.call("tutorial")
+    return project

@@ -33,3 +33,37 @@ bool cancel_check(GError **error)
     g_set_error_literal(error, DUCKSOUP_ERROR, ERROR_CANCELLED, "interrupted");
     return false;
 }
+
+static GMutex tidying_lock;
+static GSList *tidyings;
+
+typedef struct {
+    void *item;
+    GDestroyNotify tidy;
+} Tidying;
+
+void cancel_add_tidying(void *item, GDestroyNotify tidy)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tidying_lock);
+    tidyings = g_slist_prepend(tidyings, g_memdup2(&(Tidying){item, tidy}, sizeof(Tidying)));
+}
+
+void cancel_remove_tidying(void *item)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tidying_lock);
+    for (GSList *link = tidyings; link; link = link->next) {
+        if (((Tidying *)link->data)->item == item) {
+            g_free(link->data);
+            tidyings = g_slist_delete_link(tidyings, link);
+            return;
+        }
+    }
+}
+
+/* The lock stays taken, so that no other thread tidies the same thing. */
+void cancel_abandon(void)
+{
+    g_mutex_lock(&tidying_lock);
+    for (const GSList *link = tidyings; link; link = link->next)
+        ((Tidying *)link->data)->tidy(((Tidying *)link->data)->item);
+}

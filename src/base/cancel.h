@@ -13,3 +13,11 @@ MUST_CHECK bool cancel_pass_last_chance(GError **error);
 
 /* False, with ERROR_CANCELLED, once a stop has been requested. */
 MUST_CHECK bool cancel_check(GError **error);
+
+/* Work that is stuck in a library's call cannot unwind. What it would have tidied on its way out is
+ * named here, from when `item` is made until just before it is freed. */
+void cancel_add_tidying(void *item, GDestroyNotify tidy);
+void cancel_remove_tidying(void *item);
+
+/* Does that tidying, the newest first, while other threads still run. The caller must then exit. */
+void cancel_abandon(void);

@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 
-enum { PATIENCE_MILLISECONDS = 700, NAP_MILLISECONDS = 20 };
+enum { PATIENCE_MILLISECONDS = 500, NAP_MILLISECONDS = 20 };
 
 static void *watch(void *signals)
 {
@@ -20,6 +20,7 @@ static void *watch(void *signals)
         g_usleep(NAP_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
     }
     terminal_set_status(NULL);
+    cancel_abandon();
     fputs("error: interrupted\n", stderr);
     _exit(STATUS_INTERRUPTED);
 }

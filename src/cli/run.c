@@ -1,4 +1,5 @@
 /* ducksoup run */
+#include "base/cancel.h"
 #include "base/files.h"
 #include "base/words.h"
 #include "cli/command.h"
@@ -111,6 +112,20 @@ static Status keep_records(const Run *run, const Sketches *sketches)
     return command_fail(error);
 }
 
+static void record_abandoned(void *data)
+{
+    const Run *run = data;
+    g_autoptr(GPtrArray) errors = error_list_new();
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    GError *error = NULL;
+    if (cancel_check(&error))
+        return;
+    g_ptr_array_add(errors, error);
+    keep_records(&(Run){run->plan, .started = run->started, .finished = g_get_real_time(),
+                        .log = none, .destinations = none, .errors = errors},
+                 NULL);
+}
+
 static Status run_config(const char *file)
 {
     if (report_path && !wants_page() && !name_has_suffix(report_path, ".json"))
@@ -130,7 +145,9 @@ static Status run_config(const char *file)
                          });
     ProgressBar *bar =
         interactive && !quiet && terminal_is_interactive(stderr) ? progress_bar_start(&run) : NULL;
+    cancel_add_tidying(&run, record_abandoned);
     bool done = run_execute(&run);
+    cancel_remove_tidying(&run);
     g_clear_pointer(&bar, progress_bar_stop);
     if (done && !quiet)
         print_outcome(&run, interactive);

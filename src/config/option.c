@@ -104,7 +104,8 @@ static bool read_scalar(const Option *option, const Node *node, void *field, GEr
     case OPTION_CHOICE:
         return read_choice(option, node, field, error);
     default:
-        *(const Node **)field = node;
+        *(const Node **)field =
+            node->kind == NODE_SCALAR || option->kind == OPTION_VALUE ? node : NULL;
         return check_text(option, node, error);
     }
 }
@@ -172,6 +173,9 @@ static bool read_many(OptionReader *reader, const Option *option, const Node *no
     bool lone = !map && node->kind == NODE_SCALAR && takes_scalars;
     if (!lone && node->kind != (map ? NODE_MAP : NODE_LIST)) {
         fail_wanting(&error, option, map ? "a map" : "a list", node);
+        if (!map && !takes_scalars && option->record)
+            error_add_hint(&error, "start each item with '- ', like: - {%s: ..., %s: ...}",
+                           option->record->options[0].name, option->record->options[1].name);
         error_add_hint(&error, "%s",
                        map ? "write it as {name: value, ...}"
                            : "start each item with '- ', or write [first, second]");

@@ -85,13 +85,6 @@ static void plan_pipeline(Plan *plan, guint index)
     plan_layers(&planner, chain, first);
 }
 
-static bool same_message(const void *a, const void *b)
-{
-    const ErrorDetails *first = error_details(a), *second = error_details(b);
-    return first->line == second->line && first->column == second->column &&
-           g_str_equal(((const GError *)a)->message, ((const GError *)b)->message);
-}
-
 static void add_warning(void *listener, GError *warning)
 {
     Plan *plan = listener;
@@ -108,13 +101,24 @@ static int by_place(const void *a, const void *b)
                                        : first->column - second->column;
 }
 
-/* Layers that share a mapping or an output find its faults once each. */
-static void tidy_faults(GPtrArray *faults)
+/* Layers that share a mapping or an output find its faults once each, and a value that the config's
+ * reader has refused may be refused again. The reader's `own` faults come first. */
+static void tidy_faults(GPtrArray *faults, guint own)
 {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < faults->len;) {
+        const GError *fault = faults->pdata[i];
+        const ErrorDetails *details = error_details(fault);
+        g_autofree char *place = g_strdup_printf("%d:%d", details->line, details->column);
+        bool known =
+            i >= own && ((details->file && g_hash_table_contains(seen, place)) ||
+                         !g_hash_table_add(seen, g_strjoin(" ", place, fault->message, NULL)));
+        if (known)
+            g_ptr_array_remove_index(faults, i);
+        else if (i++ < own)
+            g_hash_table_add(seen, g_steal_pointer(&place));
+    }
     g_ptr_array_sort_values(faults, by_place);
-    for (guint i = faults->len; i > 1; i--)
-        if (same_message(faults->pdata[i - 1], faults->pdata[i - 2]))
-            g_ptr_array_remove_index(faults, i - 1);
 }
 
 static bool plan_all(Plan *plan, GError **error)
@@ -153,7 +157,7 @@ Plan *plan_new(const Config *config, const PlanOptions *options)
             g_ptr_array_set_size(plan->session.faults, 0);
         g_ptr_array_add(plan->session.faults, error);
     }
-    tidy_faults(plan->session.faults);
+    tidy_faults(plan->session.faults, config->faults->len);
     return plan;
 }
 

@@ -170,6 +170,10 @@ bool relation_fail_missing(const Relation *self, const char *name, Place place, 
     else if (name_equal(name, GEOMETRY_NAME))
         error_add_hint(error, "these rows have no geometry: add a make_points step, or give the "
                               "source 'x_field' and 'y_field', or 'geom_field'");
+    else if (!nearest && strpbrk(name, "(|*+'"))
+        error_add_hint(error,
+                       "this key takes a column's name: SQL goes under 'expr', as in a mapping "
+                       "or an attributes step");
     else if (nearest)
         error_add_hint(error, "did you mean '%s'? It comes from %s.", nearest,
                        relation_column(self, relation_find(self, nearest))->maker->title);

@@ -63,9 +63,13 @@ static const char *check(Stage *stage, const Node *node, const char *prefix, con
         return mark(stage, snippet, text);
     const SqlFault *fault = sql_fault_get(*error);
     bool parsed = fault != NULL;
+    const char *reference = strstr(text, "${");
+    if (reference)
+        error_add_place(error,
+                        node_place_within(node, reference - text, strcspn(reference, "}") + 1));
     error_add_place(error,
                     token_place(node, fault ? fault->position - (gssize)strlen(prefix) : -1));
-    if (strstr(text, "${"))
+    if (reference)
         error_add_hint(error, "in SQL, a parameter is written $name");
     else if (parsed)
         error_add_hint(error, "this is SQL: text goes in 'single quotes', and a column name with "

@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <sys/file.h>
 
+#include "base/cancel.h"
 #include "sinks/sink.h"
 
 #define LOCK_NAME "lock"
@@ -156,6 +157,19 @@ static bool sign_lock(Staging *self, const char *owner)
                    g_get_host_name(), since) > 0;
 }
 
+static void remove_folders(void *data)
+{
+    Staging *self = data;
+    if (self->lock >= 0) {
+        clear(self->path, LOCK_NAME);
+        unlink(self->lock_path);
+        close(self->lock);
+        rmdir(self->path);
+    }
+    for (guint i = self->made->len; i-- > 0;)
+        rmdir(self->made->pdata[i]);
+}
+
 Staging *staging_take(const char *place, const char *shown, const char *owner, GError **error)
 {
     g_autofree char *parent = g_path_get_dirname(place), *name = g_path_get_basename(place);
@@ -167,6 +181,7 @@ Staging *staging_take(const char *place, const char *shown, const char *owner, G
     self->lock = -1;
     self->made = g_ptr_array_new_with_free_func(g_free);
     if (take_lock(self, shown, error)) {
+        cancel_add_tidying(self, remove_folders);
         clear(self->path, LOCK_NAME);
         if (sign_lock(self, owner) || sink_fail_to_write(shown, errno, error))
             return self;
@@ -177,14 +192,8 @@ Staging *staging_take(const char *place, const char *shown, const char *owner, G
 
 void staging_free(Staging *self)
 {
-    if (self->lock >= 0) {
-        clear(self->path, LOCK_NAME);
-        unlink(self->lock_path);
-        close(self->lock);
-        rmdir(self->path);
-    }
-    for (guint i = self->made->len; i-- > 0;)
-        rmdir(self->made->pdata[i]);
+    cancel_remove_tidying(self);
+    remove_folders(self);
     g_ptr_array_unref(self->made);
     g_free(self->lock_path);
     g_free(self->path);

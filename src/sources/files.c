@@ -23,7 +23,16 @@ static void suggest_neighbour(const Input *input, GError **error)
         g_ptr_array_add(names, g_filename_display_name(other));
     const char *nearest = words_nearest(name, names);
     g_autofree char *current = g_get_current_dir();
-    if (nearest)
+    g_autofree char *home = g_path_get_dirname(input->place.file ? input->place.file : ".");
+    g_autofree char *joined = g_build_filename(home, input->path, NULL);
+    g_autofree char *beside = g_canonicalize_filename(joined, NULL);
+    bool below = g_str_has_prefix(beside, current) && beside[strlen(current)] == '/';
+    if (!g_path_is_absolute(input->path) && g_file_test(beside, G_FILE_TEST_EXISTS))
+        error_add_hint(error, "a path starts at the current folder, not at the config: write %s",
+                       below ? beside + strlen(current) + 1 : beside);
+    else if (*input->path == '~')
+        error_add_hint(error, "~ is not expanded: write ${env:HOME} in its place");
+    else if (nearest)
         error_add_hint(error, "did you mean '%s'?", nearest);
     else if (!g_path_is_absolute(input->path))
         error_add_hint(error, "a path starts at the current folder, which is '%s'", current);

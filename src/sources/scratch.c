@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <ftw.h>
 
+#include "base/cancel.h"
+
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
                         int kind G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED)
 {
@@ -17,6 +19,7 @@ void scratch_remove(const char *folder)
 
 static void discard(void *folder)
 {
+    cancel_remove_tidying(folder);
     scratch_remove(folder);
     g_free(folder);
 }
@@ -34,6 +37,7 @@ const char *scratch_path(Session *session, const char *name, GError **error)
         fail_to_write(error);
         return NULL;
     }
+    cancel_add_tidying(folder, (GDestroyNotify)scratch_remove);
     pool_keep(session->pool, folder, discard);
     return pool_printf(session->pool, "%s/%s", folder, name);
 }
