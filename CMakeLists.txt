@@ -9,7 +9,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
-                  glib-2.0 gdal geos proj sqlite3 yaml-0.1 json-c libcurl)
+                  glib-2.0 gdal geos proj sqlite3 yaml-0.1 json-c libcurl libpq libzstd)
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 include(cmake/DuckDBHeader.cmake)
 include(cmake/Embed.cmake)

@@ -1,5 +1,7 @@
 #include "sinks/census.h"
 
+#include "base/words.h"
+
 static guint all_types(const Census *census)
 {
     return census->types[DIMS_XY] | census->types[DIMS_Z] | census->types[DIMS_M] |
@@ -35,4 +37,13 @@ Dims census_dims(const Census *census)
     for (Dims dims = DIMS_XY; dims <= DIMS_ZM; dims++)
         all |= census->types[dims] ? dims : 0;
     return all;
+}
+
+char *census_describe(const Census *census)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (ShapeType type = SHAPE_POINT; type <= SHAPE_COLLECTION; type++)
+        if (all_types(census) >> type & 1)
+            g_ptr_array_add(names, (void *)shape_type_name(type));
+    return words_list(names, " and ");
 }

@@ -30,3 +30,6 @@ bool census_promotes(const Census *census);
 
 /* Every dimension that some shape has. */
 Dims census_dims(const Census *census);
+
+/* "POINT and POLYGON", or "" without shapes. */
+char *census_describe(const Census *census);

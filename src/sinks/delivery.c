@@ -134,7 +134,7 @@ static void start_table(Output *output, const LayerOrder *order)
         .format = output->route->format->name,
         .description = order->description ? order->description->text : NULL,
         .overwrite = true,
-        .escape_formulas = true,
+        .escape_formulas = -1,
         .key = pool_list(delivery->pool),
     };
     apply_settings(table, delivery->info.settings);
@@ -227,6 +227,8 @@ Output *delivery_add(Delivery *self, const LayerOrder *order, GError **error)
         error_add_place(error, order->name->place);
         return NULL;
     }
+    if (output->table.columns->len == 0 && output->table.geometry < 0)
+        return fail_null(error, "this layer has neither columns nor geometry");
     if (format->adapt && !format->adapt(&output->table, error))
         return NULL;
     g_ptr_array_add(route->outputs, output);

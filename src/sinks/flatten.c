@@ -1,6 +1,6 @@
 #include "sinks/flatten.h"
 
-#include "base/words.h"
+#include "geom/text.h"
 #include "sql/format.h"
 
 enum { DOUBLE_DIGITS = 15, FIRST_DAY = -719162, LAST_DAY = 2932896 }; /* the years 1 to 9999 */
@@ -42,6 +42,13 @@ static bool convert_to_double(Table *table, TableColumn *column, GError **error)
     return table_convert(table, column, "?::DOUBLE", error);
 }
 
+/* A DECIMAL without room for whole digits is spelled without the 0 before its point. */
+static bool convert_to_numeral(Table *table, TableColumn *column, GError **error)
+{
+    column->numeral = true;
+    return table_convert(table, column, "regexp_replace(?::VARCHAR, '^(-*)[.]', '\\10.')", error);
+}
+
 static bool convert(Table *table, TableColumn *column, FlatLimits limits, GError **error)
 {
     switch (column->type->id) {
@@ -67,21 +74,21 @@ static bool convert(Table *table, TableColumn *column, FlatLimits limits, GError
         return table_convert(table, column, "?::BIGINT", error);
     case DUCKDB_TYPE_HUGEINT:
     case DUCKDB_TYPE_UHUGEINT:
-        return limits & FLAT_EXACT_TEXT || table_narrow_integers(table, column, error);
+        return limits & FLAT_NUMERALS ? convert_to_numeral(table, column, error)
+                                      : table_narrow_integers(table, column, error);
     case DUCKDB_TYPE_UBIGINT:
     case DUCKDB_TYPE_DECIMAL:
-        return limits & FLAT_EXACT_TEXT || convert_to_double(table, column, error);
+        return limits & FLAT_NUMERALS ? convert_to_numeral(table, column, error)
+                                      : convert_to_double(table, column, error);
     case DUCKDB_TYPE_TIMESTAMP_NS:
-        return table_count_where(table, column, "? <> ?::TIMESTAMP::TIMESTAMP_NS",
-                                 table_tally(table, column, "rounded", "lost nanoseconds"),
-                                 error) &&
-               table_convert(table, column, "?::TIMESTAMP", error);
+        return table_drop_nanoseconds(table, column, error);
     case DUCKDB_TYPE_TIMESTAMP_S:
     case DUCKDB_TYPE_TIMESTAMP_MS:
         return table_convert(table, column, "?::TIMESTAMP", error);
     case DUCKDB_TYPE_LIST:
     case DUCKDB_TYPE_ARRAY:
     case DUCKDB_TYPE_MAP:
+    case DUCKDB_TYPE_STRUCT:
         return table_convert(table, column, "to_json(?)", error);
     default:
         return table_convert(table, column, "?::VARCHAR", error);
@@ -115,7 +122,7 @@ static bool add_column(Table *table, TableColumn column, FlatLimits limits, GPtr
         return error_add_hint(error, "leave it out, write it as text with ST_AsText, or write "
                                      "GeoParquet");
     }
-    if (column.type->id == DUCKDB_TYPE_STRUCT)
+    if (column.type->id == DUCKDB_TYPE_STRUCT && !(limits & FLAT_JSON_STRUCTS))
         return add_members(table, column, limits, members, error);
     if (!convert(table, &column, limits, error))
         return false;
@@ -131,9 +138,8 @@ static void rename_if_taken(Table *table, TableColumn *member)
     member->name = "";
     member->name = table_free_name(table, name);
     if (member->name != name)
-        stage_warn(table->rows->stage, table->rows->stage->node->place, NULL,
-                   "the member '%s' is written as '%s', since a column has that name", name,
-                   member->name);
+        table_warn(table, NULL, "the member '%s' is written as '%s', since a column has that name",
+                   name, member->name);
 }
 
 bool table_flatten(Table *table, FlatLimits limits, GError **error)
@@ -231,4 +237,60 @@ void moment_append(GString *out, const Moment *moment, const SqlType *type)
         append_digits(out, 0, moment->microsecond % 1000, 3);
     if (type->id == DUCKDB_TYPE_TIMESTAMP_TZ)
         g_string_append_c(out, 'Z');
+}
+
+void integer_append(GString *out, gint64 value)
+{
+    char digits[24], *end = digits + sizeof digits, *at = end;
+    guint64 rest = value < 0 ? -(guint64)value : (guint64)value;
+    do
+        *--at = '0' + rest % 10;
+    while (rest /= 10);
+    if (value < 0)
+        *--at = '-';
+    g_string_append_len(out, at, end - at);
+}
+
+/* In the fewest digits that read back the same. */
+static void append_float(GString *out, float value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    for (char format[] = "%.6g"; format[2] <= '9'; format[2]++)
+        if (strtof(g_ascii_formatd(text, sizeof text, format, value), NULL) == value)
+            break;
+    g_string_append(out, text);
+}
+
+static void append_real(GString *out, double value, const SqlType *type)
+{
+    gsize start = out->len;
+    if (type->id == DUCKDB_TYPE_FLOAT && isfinite(value))
+        append_float(out, (float)value);
+    else
+        text_put_number(out, value);
+    if (isfinite(value) && !strpbrk(out->str + start, ".e"))
+        g_string_append(out, ".0");
+}
+
+bool flat_append(GString *out, const TableColumn *column, const Batch *batch, guint32 row)
+{
+    const Vector *vector = batch->columns[column->at];
+    double real;
+    Moment moment;
+    if (vector_is_null(vector, row))
+        return false;
+    if (column->type->id == DUCKDB_TYPE_BOOLEAN) {
+        g_string_append(out, flat_integer(vector, row) ? "true" : "false");
+    } else if (sql_type_is_integer(column->type)) {
+        integer_append(out, flat_integer(vector, row));
+    } else if (sql_type_is_number(column->type)) {
+        if (!flat_real(column, batch, row, &real))
+            return false;
+        append_real(out, real, column->type);
+    } else {
+        if (!flat_moment(column, batch, row, &moment))
+            return false;
+        moment_append(out, &moment, column->type);
+    }
+    return true;
 }

@@ -7,8 +7,9 @@ typedef enum {
     FLAT_MILLISECONDS = 1 << 0, /* times are rounded to them */
     FLAT_NO_NAN = 1 << 1,       /* NaN becomes NULL */
     FLAT_NO_INFINITY = 1 << 2,
-    FLAT_NO_BLOBS = 1 << 3,   /* bytes become hexadecimal text */
-    FLAT_EXACT_TEXT = 1 << 4, /* numbers that neither BIGINT nor DOUBLE holds stay as they are */
+    FLAT_NO_BLOBS = 1 << 3,     /* bytes become hexadecimal text */
+    FLAT_NUMERALS = 1 << 4,     /* numbers that neither BIGINT nor DOUBLE holds become numerals */
+    FLAT_JSON_STRUCTS = 1 << 5, /* a struct stays one column */
 } FlatLimits;
 
 /* Leaves only BOOLEAN, SMALLINT, INTEGER, BIGINT, FLOAT, DOUBLE, VARCHAR (or JSON), BLOB, DATE,
@@ -30,3 +31,9 @@ bool flat_moment(const TableColumn *column, const Batch *batch, guint32 row, Mom
 
 /* Appends ISO 8601, for a column of `type`. A timestamp has three decimals, or six if need be. */
 void moment_append(GString *out, const Moment *moment, const SqlType *type);
+
+/* Appends a BOOLEAN, number, date or timestamp as JSON spells it, but without quotes. A real always
+ * has a point or an exponent. Gives false, as above, for NULL. */
+bool flat_append(GString *out, const TableColumn *column, const Batch *batch, guint32 row);
+
+void integer_append(GString *out, gint64 value);

@@ -6,7 +6,16 @@
 
 #define EACH_FORMAT(X)                                                                             \
     X(gpkg)                                                                                        \
-    X(parquet)
+    X(parquet)                                                                                     \
+    X(geojson)                                                                                     \
+    X(geojsonl)                                                                                    \
+    X(flatgeobuf)                                                                                  \
+    X(filegdb)                                                                                     \
+    X(shapefile)                                                                                   \
+    X(zipped_shapefile)                                                                            \
+    X(csv)                                                                                         \
+    X(xlsx)                                                                                        \
+    X(postgis)
 
 #define DECLARE(name) extern const Format format_##name;
 #define LIST(name) &format_##name,

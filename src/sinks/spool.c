@@ -95,6 +95,20 @@ bool spool_check(const Spool *self, GError **error)
     return !self->failure || sink_fail_to_write(self->shown, self->failure, error);
 }
 
+bool spool_write_rows(Spool *self, Stream *rows, int column, gsize skipped, GError **error)
+{
+    g_autoptr(Batch) batch = NULL;
+    while (spool_check(self, error) && stream_next(rows, &batch, error)) {
+        if (!batch)
+            return true;
+        for (guint32 row = 0; row < batch->rows; row++, skipped = 0) {
+            Bytes bytes = vector_bytes(batch->columns[column], row);
+            spool_write(self, bytes.data + skipped, bytes.size - skipped);
+        }
+    }
+    return false;
+}
+
 bool spool_flush(Spool *self, GError **error)
 {
     drain(self);

@@ -2,7 +2,7 @@
  * left to wait for when the output is published. */
 #pragma once
 
-#include "base/error.h"
+#include "sql/batch.h"
 
 typedef struct Spool Spool;
 
@@ -17,6 +17,11 @@ void spool_patch(Spool *spool, guint64 offset, const void *data, gsize size);
 
 /* Where the next byte goes. */
 guint64 spool_offset(const Spool *spool);
+
+/* Writes the BLOB `column` of each row to the end of the stream, leaving out the first `skipped`
+ * bytes. */
+MUST_CHECK bool spool_write_rows(Spool *spool, Stream *rows, int column, gsize skipped,
+                                 GError **error);
 
 MUST_CHECK bool spool_check(const Spool *spool, GError **error);
 

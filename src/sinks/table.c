@@ -111,6 +111,25 @@ bool table_narrow_integers(Table *table, TableColumn *column, GError **error)
            table_convert(table, column, "CAST(? AS BIGINT)", error);
 }
 
+bool table_drop_nanoseconds(Table *table, TableColumn *column, GError **error)
+{
+    return table_count_where(table, column, "? <> ?::TIMESTAMP::TIMESTAMP_NS",
+                             table_tally(table, column, "rounded", "lost nanoseconds"), error) &&
+           table_convert(table, column, "?::TIMESTAMP", error);
+}
+
+bool table_spell_geometry(Table *table, GError **error)
+{
+    TableColumn column = {table_free_name(table, "WKT"), .at = table->geometry};
+    if (table->geometry < 0)
+        return true;
+    if (!table_convert(table, &column, "ST_AsText(?)", error))
+        return false;
+    g_array_append_val(table->columns, column);
+    table->geometry = -1;
+    return true;
+}
+
 typedef struct {
     const Table *table;
     RowEncoder encode;

@@ -8,6 +8,7 @@ typedef struct {
     const SqlType *type;
     int at;                /* in the rows */
     Tally *lost, *rounded; /* where a format counts such values; or NULL */
+    bool numeral;          /* a text that spells a number */
     bool finite;           /* infinity is lost too */
 } TableColumn;
 
@@ -21,7 +22,8 @@ typedef struct {
     const Crs *crs;
     const char *format;      /* for messages */
     const char *description; /* or NULL */
-    bool overwrite, escape_formulas;
+    bool overwrite;
+    int escape_formulas; /* -1 if the config does not say */
     WriteMode mode;
     const GPtrArray *key; /* of Node */
     int encoded;          /* in the rows, after table_encode_rows */
@@ -55,6 +57,10 @@ MUST_CHECK bool table_check_width(const Table *table, guint most, GError **error
 /* A count that warns "3 values of 'column' <fate>". */
 Tally *table_tally(Table *table, const TableColumn *column, const char *label, const char *fate);
 
+/* A warning about the layer as a whole. `hint` may be NULL. */
+#define table_warn(table, hint, ...)                                                               \
+    stage_warn((table)->rows->stage, (table)->rows->stage->node->place, hint, __VA_ARGS__)
+
 /* In the SQL that these take, ? stands for the column. */
 
 /* Replaces the column's values. */
@@ -70,6 +76,12 @@ MUST_CHECK bool table_refuse_where(Table *table, const TableColumn *column, cons
 
 /* Turns a column of 128-bit integers, as sums are, into BIGINT, and refuses what does not fit. */
 MUST_CHECK bool table_narrow_integers(Table *table, TableColumn *column, GError **error);
+
+/* Turns a TIMESTAMP_NS into a TIMESTAMP, and counts what that rounds. */
+MUST_CHECK bool table_drop_nanoseconds(Table *table, TableColumn *column, GError **error);
+
+/* Turns the geometry into a last column of text, called WKT. */
+MUST_CHECK bool table_spell_geometry(Table *table, GError **error);
 
 /* Adds the bytes of one row to `out`. Called from several threads at once. */
 typedef bool (*RowEncoder)(const Table *table, const Batch *batch, guint32 row, GString *out,

@@ -1,0 +1,26 @@
+/* FlatGeobuf, whose rows stand in the order of its spatial index. */
+#include "sinks/ogr.h"
+
+static bool write_layer(const SinkLayer *layer, GError **error)
+{
+    g_autoptr(Survey) survey = survey_take(layer, error);
+    if (!survey)
+        return false;
+    /* The index has no place for a row without a shape. */
+    bool indexed = !survey->lacks_shapes && layer->table->geometry >= 0;
+    const char *description = layer->table->description;
+    g_autofree char *described =
+        description ? g_strconcat("DESCRIPTION=", description, NULL) : NULL;
+    const char *options[] = {indexed ? "SPATIAL_INDEX=YES" : "SPATIAL_INDEX=NO", described, NULL};
+    OgrTarget target = {"FlatGeobuf", layer->file->path, .options = options,
+                        .untyped = layer->table->geometry >= 0 ? wkbUnknown : wkbNone};
+    return ogr_write(survey, &target, error);
+}
+
+const Format format_flatgeobuf = {
+    .name = "FlatGeobuf",
+    .summary = "A file per layer with a spatial index, which web maps can read in parts.",
+    .extensions = (const char *const[]){".fgb", NULL},
+    .adapt = ogr_adapt,
+    .write = write_layer,
+};

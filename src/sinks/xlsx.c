@@ -1,0 +1,325 @@
+/* Excel: a sheet per layer, under a header that stays in view. Text is never a formula. */
+#include "base/words.h"
+#include "geom/text.h"
+#include "sinks/flatten.h"
+#include "sinks/zip.h"
+
+enum { MOST_ROWS = 1048576, MOST_COLUMNS = 16384, LONGEST_TEXT = 32767, LONGEST_NAME = 31 };
+enum { NARROWEST = 8, WIDEST = 50, SAMPLED_ROWS = 100 };
+
+/* Excel counts days as if 1900 had been a leap year, so it is right from 1 March 1900. */
+enum { DAY_OF_1970 = 25569, FIRST_RIGHT_DAY = 61 };
+
+/* It keeps 15 digits of a number. */
+#define LARGEST_EXACT 999999999999999
+
+#define XML "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n"
+#define SCHEMAS "http://schemas.openxmlformats.org/"
+#define MAIN " xmlns=\"" SCHEMAS "spreadsheetml/2006/main\""
+#define RELATIONS SCHEMAS "officeDocument/2006/relationships"
+#define RELATIONS_START XML "<Relationships xmlns=\"" SCHEMAS "package/2006/relationships\">"
+#define CONTENT "ContentType=\"application/vnd.openxmlformats-officedocument.spreadsheetml."
+
+enum { STYLE_PLAIN, STYLE_HEADER, STYLE_DATE, STYLE_TIMESTAMP };
+
+static const char styles[] = XML
+    "<styleSheet" MAIN "><numFmts count=\"2\">"
+    "<numFmt numFmtId=\"164\" formatCode=\"yyyy\\-mm\\-dd\"/>"
+    "<numFmt numFmtId=\"165\" formatCode=\"yyyy\\-mm\\-dd\\ hh:mm:ss\"/></numFmts>"
+    "<fonts count=\"2\"><font><sz val=\"11\"/><name val=\"Calibri\"/></font>"
+    "<font><b/><sz val=\"11\"/><name val=\"Calibri\"/></font></fonts>"
+    "<fills count=\"2\"><fill><patternFill patternType=\"none\"/></fill>"
+    "<fill><patternFill patternType=\"gray125\"/></fill></fills>"
+    "<borders count=\"1\"><border/></borders><cellStyleXfs count=\"1\"><xf/></cellStyleXfs>"
+    "<cellXfs count=\"4\"><xf numFmtId=\"0\" xfId=\"0\"/>"
+    "<xf numFmtId=\"0\" fontId=\"1\" xfId=\"0\" applyFont=\"1\"/>"
+    "<xf numFmtId=\"164\" xfId=\"0\" applyNumberFormat=\"1\"/>"
+    "<xf numFmtId=\"165\" xfId=\"0\" applyNumberFormat=\"1\"/></cellXfs>"
+    "<cellStyles count=\"1\"><cellStyle name=\"Normal\" xfId=\"0\" builtinId=\"0\"/></cellStyles>"
+    "</styleSheet>";
+
+/* The start of `text` that has at most `most` UTF-16 units, in which Excel measures. */
+static gsize fitting_size(Bytes text, gsize most)
+{
+    gsize size = 0;
+    for (gsize units = 0; size < text.size; size += g_utf8_skip[(guchar)text.data[size]])
+        if ((units += (guchar)text.data[size] >= 0xf0 ? 2 : 1) > most)
+            break;
+    return size;
+}
+
+static bool check_name(const char *layer, GError **error)
+{
+    if (fitting_size((Bytes){layer, strlen(layer)}, LONGEST_NAME) < strlen(layer))
+        return fail(error, "the layer name '%s' is longer than the %d characters of a sheet's name",
+                    layer, LONGEST_NAME);
+    return (layer[0] != '\'' && !g_str_has_suffix(layer, "'") && !name_equal(layer, "History")) ||
+           fail(error, "Excel does not allow a sheet called \"%s\"", layer);
+}
+
+static bool adapt(Table *table, GError **error)
+{
+    bool has_geometry = table->geometry >= 0;
+    if (!table_spell_geometry(table, error) ||
+        !table_flatten(table,
+                       FLAT_MILLISECONDS | FLAT_NO_NAN | FLAT_NO_INFINITY | FLAT_NO_BLOBS |
+                           FLAT_NUMERALS,
+                       error))
+        return false;
+    for (guint i = 0; i < table->columns->len; i++) {
+        TableColumn *column = table_column(table, i);
+        if (has_geometry && i + 1 == table->columns->len) {
+            column->lost = table_tally(table, column, "nulled",
+                                       "had to be left out, since a cell holds 32,767 characters");
+            column->lost->hint = "set 'geometry: false' on the layer, or simplify the shapes";
+        } else if (sql_type_is_text(column->type)) {
+            column->rounded =
+                table_tally(table, column, "cut", "had to be cut to a cell's 32,767 characters");
+        }
+    }
+    return table_check_width(table, MOST_COLUMNS, error);
+}
+
+static bool looks_like_escape(const char *at, const char *end)
+{
+    bool looks = end - at >= 7 && at[0] == '_' && at[1] == 'x' && at[6] == '_';
+    for (int i = 2; looks && i < 6; i++)
+        looks = g_ascii_isxdigit(at[i]);
+    return looks;
+}
+
+/* What XML cannot hold is written as _xHHHH_. */
+static void append_escaped(GString *out, Bytes text)
+{
+    for (const char *at = text.data, *end = at + text.size; at < end; at = g_utf8_next_char(at)) {
+        gunichar code = g_utf8_get_char(at);
+        if (code == '&' || code == '<' || code == '>' || code == '"' || code == '\r')
+            g_string_append_printf(out, "&#%u;", code);
+        else if ((code < ' ' && code != '\n' && code != '\t') || code == 0xfffe || code == 0xffff ||
+                 looks_like_escape(at, end))
+            g_string_append_printf(out, "_x%04X_", code);
+        else
+            g_string_append_len(out, at, g_utf8_next_char(at) - at);
+    }
+}
+
+static void append_letters(GString *out, guint column)
+{
+    if (column >= 26)
+        append_letters(out, column / 26 - 1);
+    g_string_append_c(out, 'A' + column % 26);
+}
+
+typedef enum { CELL_NONE, CELL_TEXT, CELL_NUMBER, CELL_BOOLEAN } CellKind;
+
+typedef struct {
+    CellKind kind;
+    int style;
+    Bytes value;
+} Cell;
+
+static void append_cell(GString *out, guint column, guint32 row, Cell cell)
+{
+    if (cell.kind == CELL_NONE)
+        return;
+    append_letters(g_string_append(out, "<c r=\""), column);
+    integer_append(out, row);
+    if (cell.style != STYLE_PLAIN)
+        integer_append(g_string_append(out, "\" s=\""), cell.style);
+    g_string_append(out, cell.kind == CELL_TEXT
+                             ? "\" t=\"inlineStr\"><is><t xml:space=\"preserve\">"
+                         : cell.kind == CELL_BOOLEAN ? "\" t=\"b\"><v>"
+                                                     : "\"><v>");
+    append_escaped(out, cell.value);
+    g_string_append(out, cell.kind == CELL_TEXT ? "</t></is></c>" : "</v></c>");
+}
+
+static bool is_short_numeral(Bytes text)
+{
+    gsize first = text.size, last = 0, digits = 0;
+    for (gsize i = 0; i < text.size; i++) {
+        digits += g_ascii_isdigit(text.data[i]);
+        if (text.data[i] > '0') {
+            first = MIN(first, digits);
+            last = digits;
+        }
+    }
+    return last < first + 15;
+}
+
+static Cell text_cell(const TableColumn *column, const Batch *batch, guint32 row)
+{
+    Bytes text = vector_bytes(batch->columns[column->at], row);
+    if (column->numeral && is_short_numeral(text))
+        return (Cell){CELL_NUMBER, .value = text};
+    gsize size = text.size > LONGEST_TEXT ? fitting_size(text, LONGEST_TEXT) : text.size;
+    if (size < text.size)
+        tally_add(column->lost ? column->lost : column->rounded, batch, row);
+    return (Cell){size < text.size && column->lost ? CELL_NONE : CELL_TEXT,
+                  .value = {text.data, size}};
+}
+
+static Cell moment_cell(const TableColumn *column, const Batch *batch, guint32 row,
+                        GString *scratch)
+{
+    Moment at;
+    if (!flat_moment(column, batch, row, &at))
+        return (Cell){CELL_NONE};
+    int day = duckdb_to_date((duckdb_date_struct){at.year, at.month, at.day}).days + DAY_OF_1970;
+    double seconds = at.hour * 3600 + at.minute * 60 + at.second + at.microsecond / 1e6;
+    if (day < FIRST_RIGHT_DAY) {
+        moment_append(scratch, &at, column->type);
+        return (Cell){CELL_TEXT, .value = {scratch->str, scratch->len}};
+    }
+    text_put_number(scratch, day + seconds / 86400);
+    return (Cell){CELL_NUMBER,
+                  column->type->id == DUCKDB_TYPE_DATE ? STYLE_DATE : STYLE_TIMESTAMP,
+                  {scratch->str, scratch->len}};
+}
+
+static Cell cell_of(const TableColumn *column, const Batch *batch, guint32 row, GString *scratch)
+{
+    const Vector *vector = batch->columns[column->at];
+    g_string_truncate(scratch, 0);
+    if (vector_is_null(vector, row))
+        return (Cell){CELL_NONE};
+    if (sql_type_is_text(column->type))
+        return text_cell(column, batch, row);
+    if (column->type->id == DUCKDB_TYPE_BOOLEAN)
+        return (Cell){CELL_BOOLEAN, .value = {flat_integer(vector, row) ? "1" : "0", 1}};
+    if (!sql_type_is_number(column->type))
+        return moment_cell(column, batch, row, scratch);
+    if (!flat_append(scratch, column, batch, row))
+        return (Cell){CELL_NONE};
+    gint64 whole = sql_type_is_integer(column->type) ? flat_integer(vector, row) : 0;
+    return (Cell){whole > LARGEST_EXACT || whole < -LARGEST_EXACT ? CELL_TEXT : CELL_NUMBER,
+                  .value = {scratch->str, scratch->len}};
+}
+
+/* `batch` is the first, or NULL. */
+static int width_of(const TableColumn *column, const Batch *batch)
+{
+    bool text = sql_type_is_text(column->type);
+    glong width = text || column->type->width < 4                                ? NARROWEST
+                  : column->type->width == 4 || sql_type_is_number(column->type) ? 12
+                                                                                 : 19;
+    for (guint32 row = 0; text && batch && row < MIN(batch->rows, SAMPLED_ROWS); row++)
+        width = MAX(width, (glong)vector_bytes(batch->columns[column->at], row).size);
+    return MIN(MAX(width, g_utf8_strlen(column->name, -1)), WIDEST) + 2;
+}
+
+static void append_start(GString *out, const Table *table, const Batch *batch)
+{
+    g_string_append(out, XML "<worksheet" MAIN "><sheetViews><sheetView workbookViewId=\"0\">"
+                             "<pane ySplit=\"1\" topLeftCell=\"A2\" activePane=\"bottomLeft\" "
+                             "state=\"frozen\"/></sheetView></sheetViews><cols>");
+    for (guint i = 0; i < table->columns->len; i++)
+        g_string_append_printf(out, "<col min=\"%u\" max=\"%u\" width=\"%d\" customWidth=\"1\"/>",
+                               i + 1, i + 1, width_of(table_column(table, i), batch));
+    g_string_append(out, "</cols><sheetData><row r=\"1\">");
+    for (guint i = 0; i < table->columns->len; i++) {
+        const char *name = table_column(table, i)->name;
+        append_cell(out, i, 1, (Cell){CELL_TEXT, STYLE_HEADER, {name, strlen(name)}});
+    }
+    g_string_append(out, "</row>");
+}
+
+static bool append_rows(GString *out, const Table *table, const Batch *batch, guint32 *number,
+                        GError **error)
+{
+    g_autoptr(GString) scratch = g_string_new(NULL);
+    if (*number + batch->rows > MOST_ROWS)
+        return fail(error, "this layer has more than the 1,048,575 rows that a sheet holds") ||
+               error_add_hint(error, "write a .csv, or divide the layer with 'split_by'");
+    for (guint32 row = 0; row < batch->rows; row++) {
+        integer_append(g_string_append(out, "<row r=\""), ++*number);
+        g_string_append(out, "\">");
+        for (guint i = 0; i < table->columns->len; i++)
+            append_cell(out, i, *number, cell_of(table_column(table, i), batch, row, scratch));
+        g_string_append(out, "</row>");
+    }
+    return true;
+}
+
+static bool write_sheet(Zip *zip, const SinkLayer *layer, GError **error)
+{
+    g_autoptr(GString) xml = g_string_new(NULL);
+    g_autoptr(Batch) batch = NULL;
+    for (guint32 number = 1; stream_next(layer->rows, &batch, error); g_string_truncate(xml, 0)) {
+        if (number == 1)
+            append_start(xml, layer->table, batch);
+        if (!batch) {
+            g_string_append(xml, "</sheetData></worksheet>");
+            return zip_write(zip, xml->str, xml->len, error);
+        }
+        if (!append_rows(xml, layer->table, batch, &number, error) ||
+            !zip_write(zip, xml->str, xml->len, error))
+            break;
+    }
+    return false;
+}
+
+static bool write_layer(const SinkLayer *layer, GError **error)
+{
+    SinkFile *file = layer->file;
+    GPtrArray *names = file->state = file->state ? file->state : pool_list(file->pool);
+    g_ptr_array_add(names, (void *)layer->name);
+    g_autofree char *member = g_strdup_printf("xl/worksheets/sheet%u.xml", names->len);
+    g_autoptr(Zip) zip = zip_open(file, error);
+    return zip && zip_start(zip, member, error) && write_sheet(zip, layer, error) &&
+           zip_finish(zip, error);
+}
+
+static bool add_part(Zip *zip, const char *name, const char *text, const char *end, GError **error)
+{
+    return zip_start(zip, name, error) && zip_write(zip, text, strlen(text), error) &&
+           zip_write(zip, end, strlen(end), error);
+}
+
+static bool finish(SinkFile *file, GError **error)
+{
+    const GPtrArray *names = file->state;
+    g_autoptr(GString) book = g_string_new(XML "<workbook" MAIN " xmlns:r=\"" RELATIONS
+                                               "\"><bookViews><workbookView/></bookViews><sheets>");
+    g_autoptr(GString) links =
+        g_string_new(RELATIONS_START "<Relationship Id=\"styles\" Type=\"" RELATIONS
+                                     "/styles\" Target=\"styles.xml\"/>");
+    g_autoptr(GString) types = g_string_new(
+        XML "<Types xmlns=\"" SCHEMAS "package/2006/content-types\"><Default Extension=\"rels\" "
+            "ContentType=\"application/vnd.openxmlformats-package.relationships+xml\"/>"
+            "<Override PartName=\"/xl/workbook.xml\" " CONTENT "sheet.main+xml\"/>"
+            "<Override PartName=\"/xl/styles.xml\" " CONTENT "styles+xml\"/>");
+    for (guint n = 1; n <= names->len; n++) {
+        const char *name = names->pdata[n - 1];
+        append_escaped(g_string_append(book, "<sheet name=\""), (Bytes){name, strlen(name)});
+        g_string_append_printf(book, "\" sheetId=\"%u\" r:id=\"rId%u\"/>", n, n);
+        g_string_append_printf(links,
+                               "<Relationship Id=\"rId%u\" Type=\"" RELATIONS "/worksheet\" "
+                               "Target=\"worksheets/sheet%u.xml\"/>",
+                               n, n);
+        g_string_append_printf(
+            types, "<Override PartName=\"/xl/worksheets/sheet%u.xml\" " CONTENT "worksheet+xml\"/>",
+            n);
+    }
+    g_autoptr(Zip) zip = zip_open(file, error);
+    return zip && add_part(zip, "[Content_Types].xml", types->str, "</Types>", error) &&
+           add_part(zip, "_rels/.rels",
+                    RELATIONS_START "<Relationship Id=\"book\" Type=\"" RELATIONS
+                                    "/officeDocument\" Target=\"xl/workbook.xml\"/>",
+                    "</Relationships>", error) &&
+           add_part(zip, "xl/workbook.xml", book->str, "</sheets></workbook>", error) &&
+           add_part(zip, "xl/_rels/workbook.xml.rels", links->str, "</Relationships>", error) &&
+           add_part(zip, "xl/styles.xml", styles, "", error) && zip_finish(zip, error);
+}
+
+const Format format_xlsx = {
+    .name = "Excel",
+    .summary = "A workbook with a sheet per layer, and the geometry as WKT.",
+    .extensions = (const char *const[]){".xlsx", NULL},
+    .traits = FORMAT_MANY_LAYERS,
+    .forbidden = "[]:*?/\\",
+    .check_name = check_name,
+    .adapt = adapt,
+    .write = write_layer,
+    .finish = finish,
+};
