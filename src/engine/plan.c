@@ -130,7 +130,8 @@ static bool plan_all(Plan *plan, GError **error)
         return false;
     plan->delivery = delivery_new(
         session, &(DeliveryInfo){config->name, config->description,
-                                 config->metadata ? config->metadata->node : NULL, &config->write});
+                                 config->metadata ? config->metadata->node : NULL, &config->write,
+                                 config->output});
     for (guint i = 0; i < config->pipelines->len; i++)
         plan_pipeline(plan, i);
     return cancel_check(error) &&

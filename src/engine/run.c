@@ -144,8 +144,7 @@ static bool run_all(Run *run, GError **error)
     while (run->finished_parts < plan->parts->len)
         if (!run_pipeline(run, loose_ends, error) || !check_strict(run, error))
             return false;
-    return cancel_pass_last_chance(error) &&
-           delivery_publish(plan->delivery, run->destinations, error);
+    return delivery_publish(plan->delivery, run->destinations, error);
 }
 
 bool run_execute(Run *run)

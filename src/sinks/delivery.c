@@ -343,7 +343,7 @@ static Destination *destination_for(Delivery *self, const Route *route, const ch
         return known;
     g_hash_table_insert(self->by_place, (void *)key, wanted);
     g_ptr_array_add(self->destinations, wanted);
-    pool_keep(self->pool, wanted, (GDestroyNotify)destination_rest);
+    pool_keep(self->pool, wanted, (GDestroyNotify)destination_close);
     return destination_check(wanted, error) ? wanted : NULL;
 }
 
@@ -480,7 +480,8 @@ bool delivery_publish(Delivery *self, GPtrArray *destinations, GError **error)
         if (!cancel_check(error) || !destination_finish(self->destinations->pdata[i], error))
             return false;
     /* A commit can still be refused, where a rename hardly can. */
-    if (!cancel_check(error) || !publish_all(self, true, error) || !publish_all(self, false, error))
+    if (!cancel_pass_last_chance(error) || !publish_all(self, true, error) ||
+        !publish_all(self, false, error))
         return false;
     for (guint i = 0; i < self->destinations->len; i++)
         g_ptr_array_add(destinations, (void *)((Destination *)self->destinations->pdata[i])->shown);

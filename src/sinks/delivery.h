@@ -69,7 +69,8 @@ MUST_CHECK bool delivery_begin(Delivery *delivery, GError **error);
 /* Writes the rows, and appends a WrittenLayer for each layer that they make. */
 MUST_CHECK bool output_write(Output *output, GArray *written, GError **error);
 
-/* Puts everything in place. Appends each destination (const char *) as users should see it. */
+/* Puts everything in place, past cancel_pass_last_chance. Appends each destination (const char *)
+ * as users should see it. */
 MUST_CHECK bool delivery_publish(Delivery *delivery, GPtrArray *destinations, GError **error);
 
 /* Appends {name, summary, extensions} for each format. */

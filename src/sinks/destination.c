@@ -78,7 +78,7 @@ static SinkFile *file_for(Destination *self, const char *layer)
 {
     if (!self->extension && self->files->len > 0)
         return self->files->pdata[0];
-    SinkFile *file = pool_new0(self->pool, SinkFile);
+    SinkFile *file = g_new(SinkFile, 1);
     *file = file_of(self, layer);
     g_autofree char *name = g_path_get_basename(destination_place_of(self, layer));
     if (!is_server(self))
@@ -116,6 +116,13 @@ void destination_rest(Destination *self)
 {
     for (guint i = 0; self->format->rest && i < self->files->len; i++)
         g_clear_pointer(&((SinkFile *)self->files->pdata[i])->state, self->format->rest);
+}
+
+void destination_close(Destination *self)
+{
+    destination_rest(self);
+    g_ptr_array_set_free_func(self->files, g_free);
+    g_ptr_array_set_size(self->files, 0);
 }
 
 bool destination_finish(Destination *self, GError **error)
