@@ -26,9 +26,6 @@ if(SANITIZE)
   add_link_options(${sanitizers})
 else()
   add_compile_options(-O2)
-  # GEOS allocates for every vertex list and node. As the first library, this replaces its malloc.
-  find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
-  link_libraries(-Wl,--no-as-needed ${MIMALLOC_LIBRARY} -Wl,--as-needed)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)

@@ -17,7 +17,6 @@ dependencies:
   - json-c
   - libcurl
   - libmicrohttpd
-  - mimalloc
   # Tools. `make install` leaves out what follows.
   - c-compiler
   - cmake

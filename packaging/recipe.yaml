@@ -31,7 +31,6 @@ requirements:
     - json-c
     - libcurl
     - libmicrohttpd
-    - mimalloc
   run:
     - libduckdb 1.5.1.*
     - libgdal-core 3.13.2.*

@@ -287,6 +287,16 @@ bool crs_equal(const Crs *a, const Crs *b)
     return a->half_turn == b->half_turn && equivalent(a->east_first, b->east_first);
 }
 
+/* A projection knows its way from its base, which spares a search of the database. */
+static PJ *way_from(const PJ *base, const PJ *plane)
+{
+    PJ_CONTEXT *context = projection_context();
+    if (proj_get_type(plane) != PJ_TYPE_PROJECTED_CRS)
+        return proj_create_crs_to_crs_from_pj(context, base, plane, NULL, NULL);
+    g_autoptr(PJ) rebased = proj_crs_alter_geodetic_crs(context, plane, base);
+    return rebased ? proj_crs_get_coordoperation(context, rebased) : NULL;
+}
+
 /* From degrees on the CRS's own datum, which is near enough for an area of use and spares the
  * search for a change of datum. */
 static Box project_area(const Crs *crs, Box degrees)
@@ -302,8 +312,7 @@ static Box project_area(const Crs *crs, Box degrees)
     g_autoptr(PJ) axes =
         proj_create_ellipsoidal_2D_cs(context, PJ_ELLPS2D_LONGITUDE_LATITUDE, NULL, 0);
     g_autoptr(PJ) base = proj_create_geographic_crs_from_datum(context, "degrees", datum, axes);
-    g_autoptr(PJ) way =
-        base ? proj_create_crs_to_crs_from_pj(context, base, plane, NULL, NULL) : NULL;
+    g_autoptr(PJ) way = base ? way_from(base, plane) : NULL;
     double shift = proj_todeg(longitude * radians);
     Box area;
     bool found = way && proj_trans_bounds(context, way, PJ_FWD, degrees.xmin - shift, degrees.ymin,
