@@ -23,6 +23,9 @@ typedef struct {
     GPtrArray *stores;
     guint hidden_names;
     gint64 reuse_downloads; /* for this many seconds; 0 for not at all */
+    GHashTable *downloads;  /* what has been fetched, to its path; NULL until then */
+    bool previewing;        /* only the first rows will be read */
+    bool checking;          /* no rows will be read */
 
     /* From any thread. Takes the warning. */
     void (*warn)(void *listener, GError *warning);

@@ -12,6 +12,14 @@ Builder builder_start(const Relation *relation, guint32 capacity)
     return self;
 }
 
+void builder_number_rows(Builder *self, const Relation *relation, int column)
+{
+    Batch *batch = self->batch;
+    batch->origin = relation->stage->title;
+    batch->numbers = batch->columns[column] ? vector_ref(batch->columns[column])
+                                            : vector_new(sql_type(DUCKDB_TYPE_BIGINT), batch->rows);
+}
+
 void builder_clear(Builder *self)
 {
     g_clear_pointer(&self->batch, batch_unref);

@@ -14,6 +14,10 @@ Builder builder_start(const Relation *relation, guint32 capacity);
 void builder_clear(Builder *builder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
 
+/* Has messages give a row by the caller's own number, which it sets in Batch.numbers and which is
+ * the value of `column` too. */
+void builder_number_rows(Builder *builder, const Relation *relation, int column);
+
 /* By rows, or by bytes if the rows are heavy. */
 static inline bool builder_is_full(const Builder *builder)
 {

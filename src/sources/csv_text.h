@@ -1,7 +1,7 @@
 /* Splits CSV text in memory into records, and records into cells. */
 #pragma once
 
-#include "sql/vector.h"
+#include "sources/bytes.h"
 
 typedef struct {
     char delimiter;
@@ -36,12 +36,3 @@ bool csv_is_blank(CsvDialect dialect, Bytes record);
 /* Finds the dialect from the start of a file, and takes a byte order mark and a `sep=` line off
  * that. A `delimiter` other than 0 is kept. */
 CsvDialect csv_detect(Bytes *sample, bool final, char delimiter);
-
-static inline Bytes bytes_trimmed(Bytes text)
-{
-    while (text.size > 0 && g_ascii_isspace(*text.data))
-        text = (Bytes){text.data + 1, text.size - 1};
-    while (text.size > 0 && g_ascii_isspace(text.data[text.size - 1]))
-        text.size--;
-    return text;
-}

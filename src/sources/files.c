@@ -8,7 +8,9 @@
 #include "base/cancel.h"
 #include "base/secret.h"
 #include "base/words.h"
+#include "net/url.h"
 #include "sources/archive.h"
+#include "sources/remote.h"
 #include "sources/scratch.h"
 
 #define ZIP_PREFIX "/vsizip/"
@@ -111,6 +113,11 @@ bool files_find(const Input *uri, const Format *format, bool whole, GPtrArray *i
 {
     Search search = {format, whole, NULL, inputs};
     Input input = *uri;
+    if (url_is_web(input.path))
+        return remote_download(&input, format, error) && admit(&input, error) &&
+               add_file(&search, input, error);
+    if (g_uri_peek_scheme(input.path) && strstr(input.path, "://"))
+        return input_fail(uri, error, "only http and https addresses can be downloaded");
     if (g_str_has_prefix(input.path, ZIP_PREFIX))
         split_zip_path(&search, &input);
     if (strpbrk(input.path, "*?[") && !g_file_test(input.path, G_FILE_TEST_EXISTS))

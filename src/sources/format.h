@@ -2,6 +2,7 @@
  * and a CRS; finding the files and making the shapes fit for use is done for it. */
 #pragma once
 
+#include "sources/bytes.h"
 #include "sources/source.h"
 
 /* An item of `sources`. */
@@ -39,12 +40,14 @@ typedef struct {
     Relation *rows; /* whose columns may be renamed and hidden */
     int shape;      /* a hidden BLOB of any flavour of WKB, or -1 */
     const Crs *crs; /* or NULL */
+    gint64 promised; /* if fewer rows come, something is wrong */
 } Input;
 
 typedef enum {
     FORMAT_FILE = 1 << 0,  /* `uri` may be a pattern, a list, an archive or a URL to download */
     FORMAT_PAGED = 1 << 1, /* `open` fetches all rows, within Input.window */
     FORMAT_TABLE = 1 << 2, /* geometry comes from x_field and y_field, or geom_field */
+    FORMAT_FILTERS = 1 << 3, /* `where` is for the server */
 } FormatTrait;
 
 typedef struct {
@@ -91,6 +94,9 @@ bool input_fail(const Input *input, GError **error, const char *format, ...) G_G
 /* The position in `names` of the layer that is asked for, or without one `fallback`. Else -1. */
 MUST_CHECK int input_choose_layer(const Input *input, const GPtrArray *names, int fallback,
                                   GError **error);
+
+/* Sets `error` to say that `layer` is needed, with those that there are, and gives false. */
+bool input_fail_without_layer(Input *input, bool (*list)(Input *, GPtrArray *, GError **), GError **error);
 
 /* Adds a column to Input.rows. If the name is taken, it gets a number and a warning. */
 int input_add_column(Input *input, const char *name, const SqlType *type);

@@ -315,10 +315,7 @@ static Batch *read_rows(Relation *self, Batch *input, GError **error)
     const gint64 *range = input->columns[0]->data;
     g_auto(Builder) builder = builder_start(self, BATCH_ROWS);
     /* Messages give a row by its key, which is how other programs show it. */
-    builder.batch->origin = self->stage->title;
-    builder.batch->numbers = builder.batch->columns[0]
-                                 ? vector_ref(builder.batch->columns[0])
-                                 : vector_new(sql_type(DUCKDB_TYPE_BIGINT), BATCH_ROWS);
+    builder_number_rows(&builder, self, 0);
     bool read = state->keys || copy_range(self, statement, &range[0], &range[1], &builder, error);
     for (gint64 i = range[0]; state->keys && read && i <= range[1]; i++) {
         const gint64 *key = &g_array_index(state->keys, gint64, i);

@@ -90,9 +90,7 @@ static Shape make_point(const State *state, const Batch *batch, guint32 row, GBy
 
 static Shape parse_text(const State *state, const Batch *batch, guint32 row, GByteArray *out)
 {
-    Bytes text = vector_bytes(batch->columns[state->read[0]], row);
-    while (text.size > 0 && g_ascii_isspace(text.data[text.size - 1]))
-        text.size--;
+    Bytes text = bytes_trimmed(vector_bytes(batch->columns[state->read[0]], row));
     g_autoptr(GError) failure = NULL;
     if (text.size > 0 && shape_parse(text.data, text.size, out, &failure))
         return shape_of_bytes(out);

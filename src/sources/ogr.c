@@ -269,6 +269,8 @@ static Stream *open_reader(Relation *relation, GError **error)
     GDALDriverH driver = GDALGetDatasetDriver(state->dataset);
     if (has_driver(driver, "FlatGeobuf") || has_driver(driver, "OpenFileGDB"))
         self->promised = total;
+    else if (box_is_empty(box))
+        self->promised = input->promised;
     return &self->stream;
 }
 

@@ -19,24 +19,17 @@ static char *side_file(const char *path, const char *extension)
     return NULL;
 }
 
-static guint64 little_endian(const GString *header, gsize offset, gsize size)
-{
-    guint64 value = 0;
-    for (gsize i = 0; i < size; i++)
-        value |= (guint64)(guint8)header->str[offset + i] << 8 * i;
-    return value;
-}
-
 static guint64 stated_size(const char *path, bool is_table)
 {
     gsize header_size = is_table ? TABLE_HEADER : SHAPES_HEADER;
     g_autoptr(GString) header = file_read_start(path, header_size);
     if (!header || header->len < header_size)
         return G_MAXUINT64;
+    Bytes bytes = {header->str, header->len};
     if (is_table)
-        return little_endian(header, 8, 2) +
-               little_endian(header, 4, 4) * little_endian(header, 10, 2);
-    return 2 * (guint64)GUINT32_SWAP_LE_BE(little_endian(header, 24, 4));
+        return bytes_little_endian(bytes, 8, 2) +
+               bytes_little_endian(bytes, 4, 4) * bytes_little_endian(bytes, 10, 2);
+    return 2 * (guint64)GUINT32_SWAP_LE_BE(bytes_little_endian(bytes, 24, 4));
 }
 
 static bool check_side_file(const Input *input, const char *extension, GError **error)

@@ -109,7 +109,7 @@ OpenSource *source_open(Stage *stage, const Source *source, GError **error)
     for (guint i = 0; i < self->inputs->len; i++) {
         Input *input = self->inputs->pdata[i];
         /* The box cannot be put to the server before the working CRS is known. */
-        input->sample = self->format->traits & FORMAT_PAGED && source->bbox;
+        input->sample = self->format->traits & FORMAT_PAGED && (source->bbox || stage->session->checking);
         if (!open_input(self, input, error))
             return NULL;
     }
@@ -159,7 +159,7 @@ static Box window_of(const Input *input)
 static Relation *filter_by_where(const OpenSource *self, Relation *rows, GError **error)
 {
     const Node *where = self->source->where;
-    bool servers = self->format->keys && strstr(self->format->keys, " where ");
+    bool servers = self->format->traits & FORMAT_FILTERS;
     return !where || servers || g_str_equal(where->text, "1=1")
                ? rows
                : relation_where(rows, where, error);
@@ -212,7 +212,7 @@ static bool add_file_field(Input *input, bool with_folder, GError **error)
 static Relation *plan_input(const OpenSource *self, Input *input, Ingest *ingest, GError **error)
 {
     input->window = window_of(input);
-    if (input->sample) {
+    if (input->sample && !self->stage->session->checking) {
         input->sample = false;
         const Crs *sampled = input->crs;
         if (!open_input(self, input, error))

@@ -9,6 +9,7 @@
     X(intersect_overlay) \
     X(union_overlay) \
     X(line_overlay) \
+    X(http_lookup) \
     X(make_points) \
     X(buffer) \
     X(centroid) \

@@ -1,0 +1,61 @@
+#include "net/cache.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Anyone can make a folder of this name in /tmp, and so feed us answers. */
+static bool is_private(const char *folder)
+{
+    struct stat status;
+    return lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+char *cache_path(const char *kind, const char *key, GError **error)
+{
+    g_autofree char *root = g_strdup_printf("%s/ducksoup-cache-%u", g_get_tmp_dir(), geteuid());
+    g_autofree char *folder = g_build_filename(root, kind, NULL);
+    const char *fault = g_mkdir_with_parents(folder, 0700) != 0 ? g_strerror(errno)
+                        : !is_private(root)                     ? "others can write to it"
+                                                                : NULL;
+    if (fault) {
+        fail(error, "cannot keep a cache in '%s': %s", root, fault);
+        error_add_hint(error, "set TMPDIR to a folder of your own");
+        return NULL;
+    }
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+    return g_build_filename(folder, digest, NULL);
+}
+
+bool cache_is_fresh(const char *path, double seconds)
+{
+    struct stat status;
+    if (seconds <= 0 || stat(path, &status) != 0)
+        return false;
+    double saved = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+    return (double)g_get_real_time() / G_USEC_PER_SEC - saved < seconds;
+}
+
+/* The file holds the status and the body's length on one line, and then the body. */
+bool cache_load_response(const char *path, HttpResponse *response)
+{
+    g_autofree char *content = NULL;
+    gsize size;
+    if (!g_file_get_contents(path, &content, &size, NULL))
+        return false;
+    char *at;
+    guint64 status = g_ascii_strtoull(content, &at, 10), length = g_ascii_strtoull(at, &at, 10);
+    if (*at++ != '\n' || status < 100 || status > 999 || length != size - (at - content))
+        return false;
+    *response = (HttpResponse){(int)status, .body = g_string_new_len(at, length)};
+    return true;
+}
+
+bool cache_save_response(const char *path, const HttpResponse *response, GError **error)
+{
+    g_autoptr(GString) content = g_string_new(NULL);
+    g_string_printf(content, "%d %zu\n", response->status, response->body->len);
+    g_string_append_len(content, response->body->str, response->body->len);
+    return g_file_set_contents_full(path, content->str, content->len, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+}

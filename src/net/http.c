@@ -1,0 +1,239 @@
+#include "net/http.h"
+
+#include <curl/curl.h>
+#include <unistd.h>
+
+#include "base/cancel.h"
+#include "base/secret.h"
+#include "net/url.h"
+
+enum { TRIES = 3, LONGEST_WAIT = 30, MOST_REDIRECTS = 10, QUOTED_CHARACTERS = 400 };
+
+struct HttpClient {
+    CURL *curl;
+    char message[CURL_ERROR_SIZE];
+    const HttpRequest *request;
+    HttpResponse *response;
+};
+
+void http_response_clear(HttpResponse *response)
+{
+    g_free(response->failure);
+    g_free(response->url);
+    if (response->body)
+        g_string_free(response->body, true);
+    *response = (HttpResponse){0};
+}
+
+static long status_of(const HttpClient *self)
+{
+    long status = 0;
+    curl_easy_getinfo(self->curl, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+static size_t receive(char *bytes, size_t unit G_GNUC_UNUSED, size_t size, void *data)
+{
+    HttpClient *self = data;
+    if (self->request->file && status_of(self) / 100 == 2)
+        return fwrite(bytes, 1, size, self->request->file);
+    if (self->response->body->len + size > self->request->limit_mb << 20) {
+        self->response->failure =
+            g_strdup_printf("the answer is larger than the limit of %zu MB", self->request->limit_mb);
+        return 0;
+    }
+    g_string_append_len(self->response->body, bytes, size);
+    return size;
+}
+
+static int stop_if_cancelled(void *data G_GNUC_UNUSED, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
+                             curl_off_t c G_GNUC_UNUSED, curl_off_t d G_GNUC_UNUSED)
+{
+    return cancel_is_requested();
+}
+
+static void trust_stated_certificates(CURL *curl)
+{
+    static const char *const names[] = {"GDAL_CACERT", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"};
+    for (gsize i = G_N_ELEMENTS(names); i-- > 0;)
+        if (g_getenv(names[i]) && *g_getenv(names[i]))
+            curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv(names[i]));
+}
+
+HttpClient *http_client_new(void)
+{
+    static gsize started;
+    if (g_once_init_enter(&started)) {
+        curl_global_init(CURL_GLOBAL_DEFAULT);
+        g_once_init_leave(&started, 1);
+    }
+    HttpClient *self = g_new0(HttpClient, 1);
+    CURL *curl = self->curl = curl_easy_init();
+    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "ducksoup/" DUCKSOUP_VERSION);
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    /* A value of ".." in a template stays a value. */
+    curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, self->message);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, self);
+    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, stop_if_cancelled);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    trust_stated_certificates(curl);
+    return self;
+}
+
+void http_client_free(HttpClient *self)
+{
+    curl_easy_cleanup(self->curl);
+    g_free(self);
+}
+
+bool http_wait(double seconds, GError **error)
+{
+    gint64 end = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+    for (gint64 left; !cancel_is_requested() && (left = end - g_get_monotonic_time()) > 0;)
+        g_usleep(MIN(left, 50000));
+    return cancel_check(error);
+}
+
+/* Books the next free moment, which is `delay` away at least, and gives the seconds until then. */
+static double book_turn(HttpPace *pace, double delay)
+{
+    if (!pace)
+        return delay;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pace->lock);
+    gint64 now = g_get_monotonic_time(), turn = MAX(now + (gint64)(delay * G_USEC_PER_SEC), pace->next);
+    pace->next = turn + (pace->per_second > 0 ? (gint64)(G_USEC_PER_SEC / MAX(pace->per_second, 1e-6)) : 0);
+    return (double)(turn - now) / G_USEC_PER_SEC;
+}
+
+static struct curl_slist *list_headers(const HttpRequest *request, const char *url)
+{
+    const char *home = request->home ? request->home : request->url;
+    bool at_home = g_str_equal(home, url) || url_same_origin(home, url), has_accept = false;
+    struct curl_slist *list = NULL;
+    for (guint i = 0; at_home && request->headers && i < request->headers->len; i++) {
+        has_accept |= g_ascii_strncasecmp(request->headers->pdata[i], "Accept:", strlen("Accept:")) == 0;
+        list = curl_slist_append(list, request->headers->pdata[i]);
+    }
+    g_autofree char *accept = g_strconcat("Accept: ", request->accept, NULL);
+    return request->accept && !has_accept ? curl_slist_append(list, accept) : list;
+}
+
+/* People write spaces and accents in addresses, and browsers let them. */
+static char *with_legal_characters(const char *url)
+{
+    const char *at = strstr(url, "://") + strlen("://");
+    at += strcspn(at, "/?#");
+    GString *legal = g_string_new_len(url, at - url);
+    for (; *at; at++) {
+        if (g_ascii_isgraph(*at))
+            g_string_append_c(legal, *at);
+        else
+            url_append_encoded(legal, at, 1);
+    }
+    return g_string_free_and_steal(legal);
+}
+
+static CURLcode exchange(HttpClient *self, const char *url)
+{
+    const HttpRequest *request = self->request;
+    long milliseconds = (long)CLAMP(request->timeout * 1000, 1, G_MAXINT32);
+    g_autofree char *legal = with_legal_characters(url);
+    struct curl_slist *headers = list_headers(request, url);
+    curl_easy_setopt(self->curl, CURLOPT_URL, legal);
+    curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(self->curl, CURLOPT_TIMEOUT_MS, request->file ? 0L : milliseconds);
+    curl_easy_setopt(self->curl, CURLOPT_CONNECTTIMEOUT_MS, MIN(milliseconds, 30000L));
+    curl_easy_setopt(self->curl, CURLOPT_LOW_SPEED_LIMIT, request->file ? 1L : 0L);
+    curl_easy_setopt(self->curl, CURLOPT_LOW_SPEED_TIME, MIN(milliseconds / 1000, 3600L));
+    g_string_truncate(self->response->body, 0);
+    self->message[0] = '\0';
+    CURLcode code = curl_easy_perform(self->curl);
+    curl_easy_setopt(self->curl, CURLOPT_HTTPHEADER, NULL);
+    curl_slist_free_all(headers);
+    return code;
+}
+
+/* Redirects are followed here, since libcurl would take our headers along to any host. Gives
+ * whether another try might go better. */
+static bool try_once(HttpClient *self)
+{
+    HttpResponse *response = self->response;
+    http_response_clear(response);
+    *response = (HttpResponse){.url = g_strdup(self->request->url), .body = g_string_new(NULL)};
+    for (int redirects = 0; redirects <= MOST_REDIRECTS && url_is_web(response->url); redirects++) {
+        CURLcode code = exchange(self, response->url);
+        if (code != CURLE_OK) {
+            if (!response->failure)
+                response->failure = g_strdup(*self->message ? self->message : curl_easy_strerror(code));
+            return code != CURLE_WRITE_ERROR && code != CURLE_URL_MALFORMAT && code != CURLE_PEER_FAILED_VERIFICATION;
+        }
+        const char *next = NULL;
+        curl_easy_getinfo(self->curl, CURLINFO_REDIRECT_URL, &next);
+        if (!next) {
+            response->status = (int)status_of(self);
+            return response->status == 429 || response->status >= 500 ||
+                   (http_succeeded(response) && self->request->is_passing_fault && self->request->is_passing_fault(response));
+        }
+        g_set_str(&response->url, next);
+    }
+    response->failure = g_strdup(url_is_web(response->url) ? "there are too many redirects"
+                                                           : "only http and https addresses are followed");
+    return false;
+}
+
+bool http_get(HttpClient *self, const HttpRequest *request, HttpResponse *response, GError **error)
+{
+    self->request = request;
+    self->response = response;
+    curl_off_t asked = 0;
+    for (int try = 1;; try++) {
+        /* A server that asks for a pause gets it from all threads. */
+        if (url_is_web(request->url) && !http_wait(book_turn(request->pace, (double)MIN(asked, LONGEST_WAIT)), error))
+            return false;
+        if (!try_once(self) || try == TRIES || request->once)
+            return cancel_check(error);
+        if (request->file && (fseek(request->file, 0, SEEK_SET) != 0 || ftruncate(fileno(request->file), 0) != 0))
+            return cancel_check(error);
+        struct curl_header *header;
+        bool told = response->status != 0 && curl_easy_header(self->curl, "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+        asked = 0;
+        if (told)
+            curl_easy_getinfo(self->curl, CURLINFO_RETRY_AFTER, &asked);
+        else if (!http_wait(try, error))
+            return false;
+    }
+}
+
+char *http_header(const char *name, const char *value, GError **error)
+{
+    if (!g_regex_match_simple("^[\\w!#$%&'*+.^`|~-]+\\z", name, G_REGEX_RAW, 0))
+        return fail_null(error, "'%s' cannot be the name of a header", name);
+    g_autofree char *bare = g_strstrip(g_strdup(value));
+    if (strpbrk(bare, "\r\n"))
+        return fail_null(error, "the value of the header '%s' has a line break in it", name);
+    /* This is how libcurl is told to send an empty one. */
+    return *bare ? g_strconcat(name, ": ", bare, NULL) : g_strconcat(name, ";", NULL);
+}
+
+char *http_quote(const GString *body)
+{
+    g_autofree char *start = g_utf8_make_valid(body->str, MIN(body->len, 1 << 16));
+    g_autoptr(GRegex) markup = g_regex_new("(?:<(style|script)\\b.*?</\\1>|<!\\[CDATA\\[|\\]\\]>|<[^<>]*>|[\\s[:cntrl:]])++",
+                                           G_REGEX_DOTALL | G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(markup, start, -1, 0, " ", 0, NULL);
+    /* Before the cut, which could leave half a secret that is no longer recognised. */
+    g_autofree char *text = g_strstrip(secret_scrub(plain ? plain : ""));
+    return g_utf8_truncate_middle(text, QUOTED_CHARACTERS);
+}
+
+char *http_describe(const HttpResponse *response)
+{
+    if (response->failure)
+        return g_strdup(response->failure);
+    g_autofree char *quote = http_quote(response->body);
+    return g_strdup_printf("the server answers with status %d%s%s", response->status, *quote ? ": " : "", quote);
+}

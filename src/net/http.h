@@ -1,0 +1,64 @@
+/* GET requests over http and https, with redirects, retries and a pace. */
+#pragma once
+
+#include "base/error.h"
+
+/* Spaces out the requests of any number of threads. */
+typedef struct {
+    double per_second; /* 0 for no limit */
+    GMutex lock;
+    gint64 next;
+} HttpPace;
+
+typedef struct {
+    int status;    /* 0 without a whole answer */
+    char *failure; /* why, then */
+    char *url;     /* after redirects */
+    GString *body; /* with a file, only that of an answer other than success */
+} HttpResponse;
+
+void http_response_clear(HttpResponse *response);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpResponse, http_response_clear)
+
+static inline bool http_succeeded(const HttpResponse *response)
+{
+    return response->status >= 200 && response->status < 300;
+}
+
+typedef struct {
+    const char *url;
+    const char *accept;       /* or NULL; `headers` override it */
+    const GPtrArray *headers; /* "Name: value" */
+    const char *home;         /* `headers` go to its origin only; NULL for that of `url` */
+    double timeout;           /* seconds for the whole answer, or with a file of silence */
+    gsize limit_mb;           /* on a body in memory */
+    FILE *file;               /* takes the body of a success; or NULL */
+    HttpPace *pace;           /* or NULL */
+    bool once;                /* no retries */
+    /* Optional: whether a success is really a fault that may pass. */
+    bool (*is_passing_fault)(const HttpResponse *response);
+} HttpRequest;
+
+/* Keeps connections open. For one thread at a time. */
+typedef struct HttpClient HttpClient;
+
+HttpClient *http_client_new(void);
+void http_client_free(HttpClient *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpClient, http_client_free)
+
+/* Without an answer, or after 429 or 5xx, it tries again after 1 s and after 2 s more, or when
+ * Retry-After says, up to 30 s. `response` must be zeroed. It fails only when cancelled. */
+MUST_CHECK bool http_get(HttpClient *client, const HttpRequest *request, HttpResponse *response,
+                         GError **error);
+
+/* "Name: value", or NULL if that would not be one header. */
+MUST_CHECK char *http_header(const char *name, const char *value, GError **error);
+
+/* What went wrong, in the server's own words where it gave any. */
+char *http_describe(const HttpResponse *response);
+
+/* The gist of a server's text, without markup. */
+char *http_quote(const GString *body);
+
+/* Sleeps, and fails as soon as it is cancelled. */
+MUST_CHECK bool http_wait(double seconds, GError **error);

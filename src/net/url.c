@@ -1,0 +1,145 @@
+#include "net/url.h"
+
+#define URI_FLAGS (G_URI_FLAGS_PARSE_RELAXED | G_URI_FLAGS_ENCODED)
+
+bool url_is_web(const char *url)
+{
+    return g_ascii_strncasecmp(url, "http://", strlen("http://")) == 0 ||
+           g_ascii_strncasecmp(url, "https://", strlen("https://")) == 0;
+}
+
+static bool is_secure(GUri *uri)
+{
+    return g_str_equal(g_uri_get_scheme(uri), "https");
+}
+
+static int port_of(GUri *uri)
+{
+    return g_uri_get_port(uri) >= 0 ? g_uri_get_port(uri) : is_secure(uri) ? 443 : 80;
+}
+
+bool url_same_origin(const char *from, const char *to)
+{
+    g_autoptr(GUri) a = g_uri_parse(from, URI_FLAGS, NULL);
+    g_autoptr(GUri) b = g_uri_parse(to, URI_FLAGS, NULL);
+    if (!a || !b || !g_uri_get_host(a) || !g_uri_get_host(b) ||
+        g_ascii_strcasecmp(g_uri_get_host(a), g_uri_get_host(b)) != 0)
+        return false;
+    return is_secure(a) == is_secure(b) ? port_of(a) == port_of(b)
+                                        : is_secure(b) && port_of(a) == 80 && port_of(b) == 443;
+}
+
+void url_append_encoded(GString *url, const char *value, gsize size)
+{
+    for (gsize i = 0; i < size; i++) {
+        if (g_ascii_isalnum(value[i]) || (value[i] && strchr("-._~", value[i])))
+            g_string_append_c(url, value[i]);
+        else
+            g_string_append_printf(url, "%%%02X", (guint8)value[i]);
+    }
+}
+
+/* A fragment is never sent, so it may go. */
+static void start_parameter(GString *url)
+{
+    g_string_truncate(url, strcspn(url->str, "#"));
+    if (!strchr(url->str, '?'))
+        g_string_append_c(url, '?');
+    else if (!strchr("?&", url->str[url->len - 1]))
+        g_string_append_c(url, '&');
+}
+
+void url_add_parameter(GString *url, const char *name, const char *value, gssize size)
+{
+    start_parameter(url);
+    url_append_encoded(url, name, strlen(name));
+    url_append_encoded(g_string_append_c(url, '='), value, size < 0 ? strlen(value) : (gsize)size);
+}
+
+void url_add_number(GString *url, const char *name, gint64 value)
+{
+    url_add_parameter(url, name, "", 0);
+    g_string_append_printf(url, "%" G_GINT64_FORMAT, value);
+}
+
+GString *url_base(const char *url)
+{
+    gsize length = strcspn(url, "?#");
+    while (length > 0 && url[length - 1] == '/')
+        length--;
+    return g_string_new_len(url, length);
+}
+
+static GStrv parameters_of(const char *url)
+{
+    g_autofree char *sent = g_strndup(url, strcspn(url, "#"));
+    return g_strsplit(strchr(sent, '?') ? strchr(sent, '?') + 1 : "", "&", -1);
+}
+
+bool url_has_parameter(const char *url, const char *name)
+{
+    g_auto(GStrv) parameters = parameters_of(url);
+    for (char **parameter = parameters; *parameter; parameter++)
+        if (strcspn(*parameter, "=") == strlen(name) && g_ascii_strncasecmp(*parameter, name, strlen(name)) == 0)
+            return true;
+    return false;
+}
+
+void url_copy_parameters(GString *url, const char *from, const char *except)
+{
+    g_auto(GStrv) parameters = parameters_of(from);
+    g_autofree char *before = g_strdup(url->str);
+    for (char **parameter = parameters; *parameter; parameter++) {
+        gsize length = strcspn(*parameter, "=");
+        g_autofree char *name = g_ascii_strdown(*parameter, length);
+        g_autofree char *word = g_strconcat(" ", name, " ", NULL);
+        if (strlen(*parameter) <= length + 1 || strstr(except, word) || url_has_parameter(before, name))
+            continue;
+        start_parameter(url);
+        g_string_append(url, *parameter);
+    }
+}
+
+char *url_resolve(const char *base, const char *reference)
+{
+    return g_uri_resolve_relative(base, reference, URI_FLAGS, NULL);
+}
+
+static void part_clear(void *part)
+{
+    g_free(((UrlPart *)part)->text);
+}
+
+static void *fail_brace(GError **error, gsize offset, const char *message)
+{
+    fail(error, "%s", message);
+    error_add_hint(error, "{name} stands for a column's value; write {{ and }} for the braces themselves");
+    error_set_row(error, offset);
+    return NULL;
+}
+
+GArray *url_template_parse(const char *text, gsize size, GError **error)
+{
+    g_autoptr(GArray) parts = g_array_new(false, false, sizeof(UrlPart));
+    g_array_set_clear_func(parts, part_clear);
+    for (gsize at = 0, end; at < size; at = end) {
+        for (end = at + 1; end < size && text[end] != '{' && text[end] != '}';)
+            end++;
+        UrlPart part = {.offset = at};
+        if (text[at] != '{' && text[at] != '}') {
+            part.text = g_strndup(text + at, end - at);
+        } else if (at + 1 < size && text[at + 1] == text[at]) {
+            part.text = g_strndup(text + at, 1);
+            end = at + 2;
+        } else if (text[at] == '}') {
+            return fail_brace(error, at, "this } closes nothing");
+        } else if (end == size || text[end] != '}' || end == at + 1) {
+            return fail_brace(error, at, "this { needs a column's name and a }");
+        } else {
+            part = (UrlPart){g_strndup(text + at + 1, end - at - 1), true, at};
+            end++;
+        }
+        g_array_append_val(parts, part);
+    }
+    return g_steal_pointer(&parts);
+}

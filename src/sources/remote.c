@@ -1,0 +1,176 @@
+#include "sources/remote.h"
+
+#include <unistd.h>
+
+#include "base/secret.h"
+#include "base/words.h"
+#include "config/headers.h"
+#include "net/cache.h"
+#include "net/url.h"
+#include "sources/scratch.h"
+
+enum { TIMEOUT_SECONDS = 300, PAGE_LIMIT_MB = 1024 };
+
+Remote *remote_new(const Input *input, const char *home, GError **error)
+{
+    if (!url_is_web(home)) {
+        input_fail(input, error, "a service's address starts with http:// or https://");
+        return NULL;
+    }
+    GPtrArray *headers = headers_expand(input->source->headers, false, error);
+    if (!headers)
+        return NULL;
+    Remote *self = g_new(Remote, 1);
+    *self = (Remote){input, http_client_new(),
+                     {.headers = headers, .home = home, .timeout = TIMEOUT_SECONDS, .limit_mb = PAGE_LIMIT_MB}};
+    return self;
+}
+
+void remote_free(Remote *self)
+{
+    g_ptr_array_unref((GPtrArray *)self->request.headers);
+    http_client_free(self->client);
+    g_free(self);
+}
+
+bool remote_get(Remote *self, const char *url, HttpResponse *response, GError **error)
+{
+    self->request.url = url;
+    if (!http_get(self->client, &self->request, response, error))
+        return false;
+    if (http_succeeded(response))
+        return true;
+    g_autofree char *reason = http_describe(response);
+    input_fail(self->input, error, "%s", reason);
+    if (response->status == 401 || response->status == 403)
+        return error_add_hint(error, "if it needs a key, add it to 'headers', such as "
+                                     "{Authorization: 'Bearer ${env:TOKEN}'}");
+    return error_add_hint(error, "the request was %s", url);
+}
+
+bool remote_try(Remote *self, const char *url, HttpResponse *response)
+{
+    self->request.once = true;
+    bool got = remote_get(self, url, response, NULL);
+    self->request.once = false;
+    return got;
+}
+
+/* Links each file of the download into the cache, the main one last, since it marks the rest as
+ * complete. */
+static bool keep_for_reuse(const char *path, const char *kept)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *main_name = g_path_get_basename(path);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_insert(names, g_str_equal(name, main_name) ? -1 : 0, g_strdup(name));
+    g_autofree char *staged = g_strconcat(path, ".link", NULL);
+    bool linked = g_mkdir_with_parents(kept, 0700) == 0;
+    for (guint i = 0; linked && i < names->len; i++) {
+        g_autofree char *from = g_build_filename(folder, names->pdata[i], NULL);
+        g_autofree char *to = g_build_filename(kept, names->pdata[i], NULL);
+        linked = link(from, staged) == 0 && rename(staged, to) == 0;
+    }
+    return linked;
+}
+
+static const char *fetch_or_reuse(const Input *input, const char *key, const char *name,
+                                  RemoteFetcher fetch, void *data, GError **error)
+{
+    Session *session = input->stage->session;
+    g_autofree char *kept = NULL;
+    if (session->reuse_downloads > 0) {
+        if (!(kept = cache_path("downloads", key, error)))
+            return NULL;
+        const char *earlier = pool_printf(session->pool, "%s/%s", kept, name);
+        if (cache_is_fresh(earlier, (double)session->reuse_downloads))
+            return earlier;
+    }
+    const char *path = scratch_path(session, name, error);
+    if (!path || !fetch(data, path, error))
+        return NULL;
+    if (kept && !keep_for_reuse(path, kept))
+        stage_warn(input->stage, input->place, NULL, "the download of '%s' cannot be kept in '%s'", input->name, kept);
+    return path;
+}
+
+const char *remote_copy(const Input *input, const char *key, const char *name, RemoteFetcher fetch,
+                        void *data, GError **error)
+{
+    Session *session = input->stage->session;
+    if (!session->downloads)
+        session->downloads = pool_keep(session->pool, g_hash_table_new(g_str_hash, g_str_equal),
+                                       (GDestroyNotify)g_hash_table_unref);
+    char *full_key = pool_take_text(session->pool, headers_cache_key(input->source->headers, key));
+    const char *path = g_hash_table_lookup(session->downloads, full_key);
+    if (!path && (path = fetch_or_reuse(input, full_key, name, fetch, data, error)))
+        g_hash_table_insert(session->downloads, full_key, (void *)path);
+    return path;
+}
+
+static bool download(Remote *self, const char *url, const char *path, bool optional, GError **error)
+{
+    g_auto(HttpResponse) response = {0};
+    g_autoptr(GError) failure = NULL;
+    FILE *file = self->request.file = scratch_create(path, error);
+    if (!file || scratch_close(file, remote_get(self, url, &response, &failure), &failure))
+        return file != NULL;
+    remove(path);
+    /* Object stores answer 403 for a file that is not there. */
+    if (optional && (response.status == 404 || response.status == 403))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+static bool download_side_files(Remote *self, const char *path, GError **error)
+{
+    static const char *const extensions[] = {"shx", "dbf", "prj", "cpg"};
+    const char *url = self->input->path;
+    int end = (int)strcspn(url, "?#"), stem = end - (int)strlen("shp");
+    for (gsize i = 0; i < G_N_ELEMENTS(extensions); i++) {
+        g_autofree char *extension = url[stem] == 'S' ? g_ascii_strup(extensions[i], -1) : g_strdup(extensions[i]);
+        g_autofree char *side_url = g_strdup_printf("%.*s%s%s", stem, url, extension, url + end);
+        g_autofree char *side = g_strdup_printf("%.*s%s", (int)(strlen(path) - strlen("shp")), path, extension);
+        if (!download(self, side_url, side, true, error))
+            return false;
+    }
+    return true;
+}
+
+static bool fetch_file(void *data, const char *path, GError **error)
+{
+    const Input *input = data;
+    g_autoptr(Remote) remote = remote_new(input, input->path, error);
+    g_autoptr(GString) base = url_base(input->path);
+    return remote && download(remote, input->path, path, false, error) &&
+           (!name_has_suffix(base->str, ".shp") || download_side_files(remote, path, error));
+}
+
+/* The URL's own file name, from which some drivers tell the format and name the layer. */
+static char *name_for(const Input *input, const Format *format)
+{
+    enum { LONGEST_NAME = 100 };
+    g_autoptr(GString) base = url_base(input->path);
+    const char *last = strrchr(base->str, '/') ? strrchr(base->str, '/') + 1 : "";
+    g_autofree char *decoded = g_uri_unescape_string(last, "/");
+    g_autofree char *name = secret_scrub(decoded ? decoded : "");
+    const char *extension = strrchr(last, '.');
+    if (!decoded || !g_str_equal(name, decoded) || strlen(name) > LONGEST_NAME || !*name || *name == '.') {
+        g_free(name);
+        name = g_strconcat("download", format_of_path(last) ? extension : NULL, NULL);
+    }
+    if (format_of_path(name) || name_has_suffix(name, ".zip") || !format->extensions)
+        return g_steal_pointer(&name);
+    const char *usual = format->extensions + 1;
+    return g_strdup_printf("%s%.*s", name, (int)strcspn(usual, " "), usual);
+}
+
+bool remote_download(Input *input, const Format *format, GError **error)
+{
+    g_autofree char *name = name_for(input, format);
+    const char *path = remote_copy(input, input->path, name, fetch_file, input, error);
+    input->path = path ? path : input->path;
+    return path != NULL;
+}
