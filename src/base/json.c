@@ -12,6 +12,55 @@ const char *json_text(const json_object *object, const char *key)
     return json_object_get_string(json_member(object, key));
 }
 
+static gsize line_at(const char *text, gsize offset)
+{
+    gsize line = 1;
+    for (gsize i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+json_object *json_parse(const char *text, gsize size, GError **error)
+{
+    enum { MOST_NESTING = 128 };
+    if (size >= G_MAXINT)
+        return fail_null(error, "JSON of more than 2 GB cannot be read in one piece");
+    gsize mark = size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    /* Not in its strict mode, which refuses every letter beyond ASCII. */
+    json_tokener *tokener = json_tokener_new_ex(MOST_NESTING);
+    json_object *value = json_tokener_parse_ex(tokener, text + mark, (int)(size - mark));
+    gsize end = mark + json_tokener_get_parse_end(tokener);
+    /* A bare number ends only with the text. */
+    if (json_tokener_get_error(tokener) == json_tokener_continue)
+        value = json_tokener_parse_ex(tokener, " ", 1);
+    enum json_tokener_error status = json_tokener_get_error(tokener);
+    json_tokener_free(tokener);
+    if (status == json_tokener_success && end >= size)
+        return value;
+    json_object_put(value);
+    status = status == json_tokener_success ? json_tokener_error_parse_unexpected : status;
+    return status == json_tokener_continue
+               ? fail_null(error, "the JSON is cut short")
+               : fail_null(error, "the JSON is faulty in line %zu: %s",
+                           line_at(text, MIN(end, size)), json_tokener_error_desc(status));
+}
+
+json_object *json_at_path(json_object *value, const char *path)
+{
+    /* A key may have dots of its own. */
+    if (json_member(value, path))
+        return json_member(value, path);
+    g_auto(GStrv) keys = g_strsplit(path, ".", -1);
+    for (char **key = keys; *key && value; key++) {
+        guint64 index;
+        bool is_item =
+            json_length(value) > 0 &&
+            g_ascii_string_to_unsigned(*key, 10, 0, json_length(value) - 1, &index, NULL);
+        value = is_item ? json_object_array_get_idx(value, index) : json_member(value, *key);
+    }
+    return value;
+}
+
 gsize json_length(const json_object *array)
 {
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;

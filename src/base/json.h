@@ -3,13 +3,19 @@
 
 #include <json-c/json.h>
 
-#include "base/base.h"
+#include "base/error.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 /* Borrowed, or NULL. */
 json_object *json_member(const json_object *object, const char *key);
 const char *json_text(const json_object *object, const char *key);
+
+/* Exactly one value. JSON's own null gives NULL without an error. */
+json_object *json_parse(const char *text, gsize size, GError **error);
+
+/* What a path such as results.0.name leads to, borrowed, or NULL. */
+json_object *json_at_path(json_object *value, const char *path);
 
 /* 0 for what is no array. */
 gsize json_length(const json_object *array);

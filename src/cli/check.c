@@ -19,8 +19,9 @@ static Status check(const char *file)
 {
     interrupt_watch();
     g_autoptr(Config) config = config_load(file, &config_overrides);
-    g_autoptr(Plan) plan =
-        plan_new(config, &(PlanOptions){.offline = offline, .reuse_downloads = reuse_downloads});
+    g_autoptr(Plan) plan = plan_new(
+        config,
+        &(PlanOptions){.offline = offline, .checking = true, .reuse_downloads = reuse_downloads});
     const GPtrArray *faults = plan->session.faults;
     if (as_json) {
         g_autoptr(json_object) report = report_of_plan(plan);

@@ -128,10 +128,10 @@ static bool plan_all(Plan *plan, GError **error)
     if (!session_open_database(session, error) ||
         !params_bind(config->parameters, session->database, error))
         return false;
-    plan->delivery = delivery_new(
-        session, &(DeliveryInfo){config->name, config->description,
-                                 config->metadata ? config->metadata->node : NULL, &config->write,
-                                 config->output});
+    plan->delivery =
+        delivery_new(session, &(DeliveryInfo){config->name, config->description,
+                                              config->metadata ? config->metadata->node : NULL,
+                                              &config->write, config->output});
     for (guint i = 0; i < config->pipelines->len; i++)
         plan_pipeline(plan, i);
     return cancel_check(error) &&
@@ -146,6 +146,8 @@ Plan *plan_new(const Config *config, const PlanOptions *options)
     *plan = (Plan){config, *options, .warnings = error_list_new()};
     session_init(&plan->session, add_warning, plan);
     plan->session.reuse_downloads = options->reuse_downloads;
+    plan->session.previewing = options->previewing;
+    plan->session.checking = options->checking;
     plan->session.read_csv = source_read_csv;
     plan->parts = pool_list(plan->session.pool);
     g_mutex_init(&plan->warning_lock);

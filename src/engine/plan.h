@@ -28,6 +28,7 @@ typedef struct Part {
 typedef struct {
     bool offline;    /* opens no source, and so checks only what needs no columns */
     bool previewing; /* nothing will be written, and only the first rows read */
+    bool checking;   /* no rows will be read, so a service is asked for one page only */
     gint64 reuse_downloads;
     /* Optional: told of each warning, one call at a time. */
     void (*warn)(void *listener, const GError *warning);

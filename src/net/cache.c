@@ -57,5 +57,6 @@ bool cache_save_response(const char *path, const HttpResponse *response, GError 
     g_autoptr(GString) content = g_string_new(NULL);
     g_string_printf(content, "%d %zu\n", response->status, response->body->len);
     g_string_append_len(content, response->body->str, response->body->len);
-    return g_file_set_contents_full(path, content->str, content->len, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+    return g_file_set_contents_full(path, content->str, content->len,
+                                    G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }

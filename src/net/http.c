@@ -38,23 +38,25 @@ static size_t receive(char *bytes, size_t unit G_GNUC_UNUSED, size_t size, void 
     if (self->request->file && status_of(self) / 100 == 2)
         return fwrite(bytes, 1, size, self->request->file);
     if (self->response->body->len + size > self->request->limit_mb << 20) {
-        self->response->failure =
-            g_strdup_printf("the answer is larger than the limit of %zu MB", self->request->limit_mb);
+        self->response->failure = g_strdup_printf("the answer is larger than the limit of %zu MB",
+                                                  self->request->limit_mb);
         return 0;
     }
     g_string_append_len(self->response->body, bytes, size);
     return size;
 }
 
-static int stop_if_cancelled(void *data G_GNUC_UNUSED, curl_off_t a G_GNUC_UNUSED, curl_off_t b G_GNUC_UNUSED,
-                             curl_off_t c G_GNUC_UNUSED, curl_off_t d G_GNUC_UNUSED)
+static int stop_if_cancelled(void *data G_GNUC_UNUSED, curl_off_t a G_GNUC_UNUSED,
+                             curl_off_t b G_GNUC_UNUSED, curl_off_t c G_GNUC_UNUSED,
+                             curl_off_t d G_GNUC_UNUSED)
 {
     return cancel_is_requested();
 }
 
 static void trust_stated_certificates(CURL *curl)
 {
-    static const char *const names[] = {"GDAL_CACERT", "CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"};
+    static const char *const names[] = {"GDAL_CACERT", "CURL_CA_BUNDLE", "SSL_CERT_FILE",
+                                        "REQUESTS_CA_BUNDLE"};
     for (gsize i = G_N_ELEMENTS(names); i-- > 0;)
         if (g_getenv(names[i]) && *g_getenv(names[i]))
             curl_easy_setopt(curl, CURLOPT_CAINFO, g_getenv(names[i]));
@@ -104,8 +106,10 @@ static double book_turn(HttpPace *pace, double delay)
     if (!pace)
         return delay;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pace->lock);
-    gint64 now = g_get_monotonic_time(), turn = MAX(now + (gint64)(delay * G_USEC_PER_SEC), pace->next);
-    pace->next = turn + (pace->per_second > 0 ? (gint64)(G_USEC_PER_SEC / MAX(pace->per_second, 1e-6)) : 0);
+    gint64 now = g_get_monotonic_time(),
+           turn = MAX(now + (gint64)(delay * G_USEC_PER_SEC), pace->next);
+    pace->next =
+        turn + (pace->per_second > 0 ? (gint64)(G_USEC_PER_SEC / MAX(pace->per_second, 1e-6)) : 0);
     return (double)(turn - now) / G_USEC_PER_SEC;
 }
 
@@ -115,7 +119,8 @@ static struct curl_slist *list_headers(const HttpRequest *request, const char *u
     bool at_home = g_str_equal(home, url) || url_same_origin(home, url), has_accept = false;
     struct curl_slist *list = NULL;
     for (guint i = 0; at_home && request->headers && i < request->headers->len; i++) {
-        has_accept |= g_ascii_strncasecmp(request->headers->pdata[i], "Accept:", strlen("Accept:")) == 0;
+        has_accept |=
+            g_ascii_strncasecmp(request->headers->pdata[i], "Accept:", strlen("Accept:")) == 0;
         list = curl_slist_append(list, request->headers->pdata[i]);
     }
     g_autofree char *accept = g_strconcat("Accept: ", request->accept, NULL);
@@ -168,20 +173,24 @@ static bool try_once(HttpClient *self)
         CURLcode code = exchange(self, response->url);
         if (code != CURLE_OK) {
             if (!response->failure)
-                response->failure = g_strdup(*self->message ? self->message : curl_easy_strerror(code));
-            return code != CURLE_WRITE_ERROR && code != CURLE_URL_MALFORMAT && code != CURLE_PEER_FAILED_VERIFICATION;
+                response->failure =
+                    g_strdup(*self->message ? self->message : curl_easy_strerror(code));
+            return code != CURLE_WRITE_ERROR && code != CURLE_URL_MALFORMAT &&
+                   code != CURLE_PEER_FAILED_VERIFICATION;
         }
         const char *next = NULL;
         curl_easy_getinfo(self->curl, CURLINFO_REDIRECT_URL, &next);
         if (!next) {
             response->status = (int)status_of(self);
             return response->status == 429 || response->status >= 500 ||
-                   (http_succeeded(response) && self->request->is_passing_fault && self->request->is_passing_fault(response));
+                   (http_succeeded(response) && self->request->is_passing_fault &&
+                    self->request->is_passing_fault(response));
         }
         g_set_str(&response->url, next);
     }
-    response->failure = g_strdup(url_is_web(response->url) ? "there are too many redirects"
-                                                           : "only http and https addresses are followed");
+    response->failure =
+        g_strdup(url_is_web(response->url) ? "there are too many redirects"
+                                           : "only http and https addresses are followed");
     return false;
 }
 
@@ -192,14 +201,18 @@ bool http_get(HttpClient *self, const HttpRequest *request, HttpResponse *respon
     curl_off_t asked = 0;
     for (int try = 1;; try++) {
         /* A server that asks for a pause gets it from all threads. */
-        if (url_is_web(request->url) && !http_wait(book_turn(request->pace, (double)MIN(asked, LONGEST_WAIT)), error))
+        if (url_is_web(request->url) &&
+            !http_wait(book_turn(request->pace, (double)MIN(asked, LONGEST_WAIT)), error))
             return false;
         if (!try_once(self) || try == TRIES || request->once)
             return cancel_check(error);
-        if (request->file && (fseek(request->file, 0, SEEK_SET) != 0 || ftruncate(fileno(request->file), 0) != 0))
+        if (request->file &&
+            (fseek(request->file, 0, SEEK_SET) != 0 || ftruncate(fileno(request->file), 0) != 0))
             return cancel_check(error);
         struct curl_header *header;
-        bool told = response->status != 0 && curl_easy_header(self->curl, "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
+        bool told =
+            response->status != 0 &&
+            curl_easy_header(self->curl, "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
         asked = 0;
         if (told)
             curl_easy_getinfo(self->curl, CURLINFO_RETRY_AFTER, &asked);
@@ -222,8 +235,9 @@ char *http_header(const char *name, const char *value, GError **error)
 char *http_quote(const GString *body)
 {
     g_autofree char *start = g_utf8_make_valid(body->str, MIN(body->len, 1 << 16));
-    g_autoptr(GRegex) markup = g_regex_new("(?:<(style|script)\\b.*?</\\1>|<!\\[CDATA\\[|\\]\\]>|<[^<>]*>|[\\s[:cntrl:]])++",
-                                           G_REGEX_DOTALL | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GRegex) markup = g_regex_new(
+        "(?:<(style|script)\\b.*?</\\1>|<!\\[CDATA\\[|\\]\\]>|<[^<>]*>|[\\s[:cntrl:]])++",
+        G_REGEX_DOTALL | G_REGEX_CASELESS, 0, NULL);
     g_autofree char *plain = g_regex_replace_literal(markup, start, -1, 0, " ", 0, NULL);
     /* Before the cut, which could leave half a secret that is no longer recognised. */
     g_autofree char *text = g_strstrip(secret_scrub(plain ? plain : ""));
@@ -235,5 +249,6 @@ char *http_describe(const HttpResponse *response)
     if (response->failure)
         return g_strdup(response->failure);
     g_autofree char *quote = http_quote(response->body);
-    return g_strdup_printf("the server answers with status %d%s%s", response->status, *quote ? ": " : "", quote);
+    return g_strdup_printf("the server answers with status %d%s%s", response->status,
+                           *quote ? ": " : "", quote);
 }

@@ -80,7 +80,8 @@ bool url_has_parameter(const char *url, const char *name)
 {
     g_auto(GStrv) parameters = parameters_of(url);
     for (char **parameter = parameters; *parameter; parameter++)
-        if (strcspn(*parameter, "=") == strlen(name) && g_ascii_strncasecmp(*parameter, name, strlen(name)) == 0)
+        if (strcspn(*parameter, "=") == strlen(name) &&
+            g_ascii_strncasecmp(*parameter, name, strlen(name)) == 0)
             return true;
     return false;
 }
@@ -93,7 +94,8 @@ void url_copy_parameters(GString *url, const char *from, const char *except)
         gsize length = strcspn(*parameter, "=");
         g_autofree char *name = g_ascii_strdown(*parameter, length);
         g_autofree char *word = g_strconcat(" ", name, " ", NULL);
-        if (strlen(*parameter) <= length + 1 || strstr(except, word) || url_has_parameter(before, name))
+        if (strlen(*parameter) <= length + 1 || strstr(except, word) ||
+            url_has_parameter(before, name))
             continue;
         start_parameter(url);
         g_string_append(url, *parameter);
@@ -113,7 +115,8 @@ static void part_clear(void *part)
 static void *fail_brace(GError **error, gsize offset, const char *message)
 {
     fail(error, "%s", message);
-    error_add_hint(error, "{name} stands for a column's value; write {{ and }} for the braces themselves");
+    error_add_hint(error,
+                   "{name} stands for a column's value; write {{ and }} for the braces themselves");
     error_set_row(error, offset);
     return NULL;
 }

@@ -7,6 +7,13 @@
 /* A batch is cut into about this many blocks of rows, which idle cores can take. */
 enum { BLOCKS = 64 };
 
+/* Measured only for as long as the two sides seem to have nothing to do with each other. */
+typedef struct {
+    atomic_bool meet;
+    GMutex lock;
+    Box rows, source;
+} Extents;
+
 typedef struct {
     Probe probe;
     int shape, source_shape;
@@ -18,6 +25,7 @@ typedef struct {
     Batch *table;
     Shape *shapes;
     void *index;
+    Extents extents;
 } State;
 
 /* The pieces of one batch. */
@@ -192,6 +200,41 @@ static void add_piece_columns(const Relation *self, const Layout *layout, Batch 
     }
 }
 
+static void compare_extents(State *state, const Batch *batch, const Layout *layout)
+{
+    Extents *extents = &state->extents;
+    for (guint32 i = 0; i < layout->count && !extents->meet; i++)
+        if (layout->pieces[i] && layout->pieces[i]->row < state->table->rows &&
+            !state->probe.reshapes)
+            extents->meet = true;
+    if (extents->meet)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&extents->lock);
+    for (guint32 row = 0; row < batch->rows; row++)
+        box_add(&extents->rows, shape_box(vector_shape(batch->columns[state->shape], row)));
+    bool measured = !box_is_empty(extents->source);
+    for (guint32 row = 0;
+         !measured && row < state->table->rows && !box_meets(extents->rows, extents->source); row++)
+        box_add(&extents->source, shape_box(state->shapes[row]));
+    if (box_meets(extents->rows, extents->source))
+        extents->meet = true;
+}
+
+static bool finish(Relation *self, GError **error G_GNUC_UNUSED)
+{
+    const Extents *extents = &((State *)self->state)->extents;
+    Box rows = extents->rows, source = extents->source;
+    if (!extents->meet && !box_is_empty(rows) && !box_is_empty(source))
+        stage_warn(self->stage, node_place_of(self->stage->node, "source"),
+                   "check the 'crs' of both sources, and that x and y are not swapped",
+                   "the extents do not meet: the rows lie within x %.10g to %.10g, y %.10g to "
+                   "%.10g, and the "
+                   "source within x %.10g to %.10g, y %.10g to %.10g",
+                   rows.xmin, rows.xmax, rows.ymin, rows.ymax, source.xmin, source.xmax,
+                   source.ymin, source.ymax);
+    return true;
+}
+
 static Batch *apply(Relation *self, Batch *input, GError **error)
 {
     const State *state = self->state;
@@ -204,6 +247,8 @@ static Batch *apply(Relation *self, Batch *input, GError **error)
     if (!parallel_for(blocks->len, find_block, &findings, error) ||
         !lay_out(&findings, &layout, error))
         return NULL;
+    if (state->source_shape >= 0)
+        compare_extents(self->state, input, &layout);
 
     g_autoptr(Batch) output =
         relation_carry(self, input, layout.one_to_one ? NULL : layout.rows, layout.count);
@@ -305,10 +350,12 @@ static bool add_source(Relation *self, GError **error)
 
 Relation *relation_probe(Relation *input, int shape, const Probe *probe, GError **error)
 {
-    static const RelationType type = {.prepare = prepare, .apply = apply, .release = release};
+    static const RelationType type = {
+        .prepare = prepare, .apply = apply, .finish = finish, .release = release};
     Relation *self = relation_derive(input, &type, sizeof(State));
     State *state = self->state;
     *state = (State){*probe, shape, .source_shape = -1, .geometry = -1, .matched = -1};
+    state->extents.rows = state->extents.source = BOX_EMPTY;
     need_all(self, input, shape, probe->reads);
     if (probe->reshapes) {
         state->geometry = relation_add_column(self, NULL, sql_type_geometry());

@@ -46,12 +46,13 @@ static bool has_more(const Service *service, const json_object *page, gint64 len
         flag = json_member(json_member(page, "properties"), "exceededTransferLimit");
     if (json_object_get_boolean(flag))
         return length > 0 || service->total < 0 || service->count < service->total;
-    return length > 0 && (service->total >= 0 ? service->count < service->total : !flag && !service->repeated);
+    return length > 0 &&
+           (service->total >= 0 ? service->count < service->total : !flag && !service->repeated);
 }
 
 /* The server takes a page's rows before it applies a spatial filter, so a page can be short or
- * empty with more to come. An empty one is asked for twice, in case it was a slip. Steps that are too
- * short only bring rows again, which their ids give away. */
+ * empty with more to come. An empty one is asked for twice, in case it was a slip. Steps that are
+ * too short only bring rows again, which their ids give away. */
 static void advance(Position *position, gint64 length, gint64 page_size)
 {
     position->step = MAX(position->step, length);
@@ -93,7 +94,9 @@ static bool list_layers(Input *input, GPtrArray *names, GError **error)
     for (int kind = 0; kind < 2; kind++) {
         json_object *list = json_member(answer, kind == 0 ? "layers" : "tables");
         for (gsize i = 0; i < json_length(list); i++)
-            g_ptr_array_add(names, pool_printf(input_pool(input), "%d", json_object_get_int(json_member(json_object_array_get_idx(list, i), "id"))));
+            g_ptr_array_add(names, pool_printf(input_pool(input), "%d",
+                                               json_object_get_int(json_member(
+                                                   json_object_array_get_idx(list, i), "id"))));
     }
     return answer != NULL;
 }
@@ -111,9 +114,12 @@ static bool open_query(Input *input, const Node *where, GError **error)
     g_autofree char *window = service_spell_box(box_shared(input->window, WHOLE_GLOBE));
     if (window && !url_has_parameter(url->str, "geometry")) {
         url_add_parameter(url, "geometry", window, -1);
-        url_copy_parameters(url, "?geometryType=esriGeometryEnvelope&inSR=4326&spatialRel=esriSpatialRelIntersects", "");
+        url_copy_parameters(
+            url, "?geometryType=esriGeometryEnvelope&inSR=4326&spatialRel=esriSpatialRelIntersects",
+            "");
     }
-    return service_open_geojson(input, (ServiceRequest){input->path, url->str, .fetch = fetch_pages, url->str}, error);
+    return service_open_geojson(
+        input, (ServiceRequest){input->path, url->str, .fetch = fetch_pages, url->str}, error);
 }
 
 /* An answer without features has no columns either, so those come from a page of any rows. */
@@ -125,22 +131,26 @@ static bool borrow_columns(Input *input, GError **error)
     if (!open_query(any, NULL, error))
         return false;
     input->shape = any->shape;
-    input->rows = relation_where(any->rows, node_new_text(input_pool(input), "false", input->place), error);
+    input->rows =
+        relation_where(any->rows, node_new_text(input_pool(input), "false", input->place), error);
     return input->rows != NULL;
 }
 
 static bool open_arcgis(Input *input, GError **error)
 {
     const Node *where = input->source->where;
-    if (!input->layer && g_regex_match_simple("(Feature|Map)Server/*([?#]|$)", input->path, G_REGEX_CASELESS, 0))
+    if (!input->layer &&
+        g_regex_match_simple("(Feature|Map)Server/*([?#]|$)", input->path, G_REGEX_CASELESS, 0))
         return input_fail_without_layer(input, list_layers, error);
-    return open_query(input, where, error) && (input->promised > 0 || !where || borrow_columns(input, error));
+    return open_query(input, where, error) &&
+           (input->promised > 0 || !where || borrow_columns(input, error));
 }
 
 static bool check(const Source *source, GError **error)
 {
     if (source->layer && ends_in_number(((const Node *)source->uris->pdata[0])->text))
-        return fail_at(error, source->layer->place, "the uri ends in a layer's number already, so remove 'layer'");
+        return fail_at(error, source->layer->place,
+                       "the uri ends in a layer's number already, so remove 'layer'");
     return service_check_degrees(source, error);
 }
 

@@ -41,7 +41,8 @@ static Bytes sector(const Volume *volume, guint32 number)
     gsize offset = number * volume->sector_size;
     return offset >= volume->sectors.size
                ? (Bytes){0}
-               : (Bytes){volume->sectors.data + offset, MIN(volume->sector_size, volume->sectors.size - offset)};
+               : (Bytes){volume->sectors.data + offset,
+                         MIN(volume->sector_size, volume->sectors.size - offset)};
 }
 
 /* NULL if it leads out of the file, or in a circle. */
@@ -86,7 +87,8 @@ static Bytes find_entry(Bytes directory, const char *name)
     for (gsize offset = 0; offset + ENTRY_SIZE <= directory.size; offset += ENTRY_SIZE) {
         Bytes entry = {directory.data + offset, ENTRY_SIZE};
         gsize same = 0;
-        while (same <= length && g_unichar_tolower(bytes_little_endian(entry, 2 * same, 2)) == (gunichar)g_ascii_tolower(name[same]))
+        while (same <= length && g_unichar_tolower(bytes_little_endian(entry, 2 * same, 2)) ==
+                                     (gunichar)g_ascii_tolower(name[same]))
             same++;
         if (same > length)
             return entry;
@@ -118,8 +120,9 @@ GByteArray *compound_file_stream(Bytes file, const char *name, bool *damaged)
     if (!entry.data)
         return NULL;
     guint32 start = word_at(entry, ENTRY_START_AT), length = word_at(entry, ENTRY_LENGTH_AT);
-    g_autoptr(GByteArray) stream = length < MINI_STREAM_CUTOFF ? read_small(file, &volume, bytes_of(directory), start)
-                                                               : read_chain(&volume, start);
+    g_autoptr(GByteArray) stream = length < MINI_STREAM_CUTOFF
+                                       ? read_small(file, &volume, bytes_of(directory), start)
+                                       : read_chain(&volume, start);
     if (!stream || stream->len < length)
         return NULL;
     *damaged = false;

@@ -48,11 +48,14 @@ int input_choose_layer(const Input *input, const GPtrArray *names, int fallback,
     return found;
 }
 
-bool input_fail_without_layer(Input *input, bool (*list)(Input *, GPtrArray *, GError **), GError **error)
+bool input_fail_without_layer(Input *input, bool (*list)(Input *, GPtrArray *, GError **),
+                              GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    fail_at(error, input->place, "a source of the format %s needs 'layer'", source_format(input->source)->name);
-    g_autofree char *all = list(input, names, NULL) && names->len > 0 ? words_list(names, " and ") : NULL;
+    fail_at(error, input->place, "a source of the format %s needs 'layer'",
+            source_format(input->source)->name);
+    g_autofree char *all =
+        list(input, names, NULL) && names->len > 0 ? words_list(names, " and ") : NULL;
     return all && error_add_hint(error, "there are %s", all);
 }
 

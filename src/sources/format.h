@@ -37,16 +37,16 @@ typedef struct {
     Box window;
 
     /* The format's results. */
-    Relation *rows; /* whose columns may be renamed and hidden */
-    int shape;      /* a hidden BLOB of any flavour of WKB, or -1 */
-    const Crs *crs; /* or NULL */
+    Relation *rows;  /* whose columns may be renamed and hidden */
+    int shape;       /* a hidden BLOB of any flavour of WKB, or -1 */
+    const Crs *crs;  /* or NULL */
     gint64 promised; /* if fewer rows come, something is wrong */
 } Input;
 
 typedef enum {
-    FORMAT_FILE = 1 << 0,  /* `uri` may be a pattern, a list, an archive or a URL to download */
-    FORMAT_PAGED = 1 << 1, /* `open` fetches all rows, within Input.window */
-    FORMAT_TABLE = 1 << 2, /* geometry comes from x_field and y_field, or geom_field */
+    FORMAT_FILE = 1 << 0,    /* `uri` may be a pattern, a list, an archive or a URL to download */
+    FORMAT_PAGED = 1 << 1,   /* `open` fetches all rows, within Input.window */
+    FORMAT_TABLE = 1 << 2,   /* geometry comes from x_field and y_field, or geom_field */
     FORMAT_FILTERS = 1 << 3, /* `where` is for the server */
 } FormatTrait;
 
@@ -96,7 +96,8 @@ MUST_CHECK int input_choose_layer(const Input *input, const GPtrArray *names, in
                                   GError **error);
 
 /* Sets `error` to say that `layer` is needed, with those that there are, and gives false. */
-bool input_fail_without_layer(Input *input, bool (*list)(Input *, GPtrArray *, GError **), GError **error);
+bool input_fail_without_layer(Input *input, bool (*list)(Input *, GPtrArray *, GError **),
+                              GError **error);
 
 /* Adds a column to Input.rows. If the name is taken, it gets a number and a warning. */
 int input_add_column(Input *input, const char *name, const SqlType *type);

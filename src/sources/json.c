@@ -28,8 +28,7 @@ static bool fail_path(const Input *input, json_object *document, GError **error)
     if (!json_object_is_type(document, json_type_object) || json_member(document, *key))
         return false;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    json_object_object_foreach(document, name, value)
-    {
+    json_object_object_foreach (document, name, value) {
         if (value)
             g_ptr_array_add(names, name);
     }
@@ -43,7 +42,8 @@ static bool write_records(const Input *input, Bytes text, FILE *out, GError **er
     if (failure)
         return input_fail(input, error, "%s", failure->message);
     json_object *records = json_at_path(document, input->source->records->text);
-    if (!json_object_is_type(records, json_type_array) && !json_object_is_type(records, json_type_object))
+    if (!json_object_is_type(records, json_type_array) &&
+        !json_object_is_type(records, json_type_object))
         return fail_path(input, document, error);
     fputs(json_write(records, false), out);
     return true;
@@ -55,7 +55,8 @@ static bool check_utf8(const Input *input, GError **error)
     char piece[1 << 16];
     gsize held = 0;
     FILE *file = fopen(input->path, "rbe");
-    for (gsize size; file && held < 4 && (size = fread(piece + held, 1, sizeof piece - held, file)) > 0;) {
+    for (gsize size;
+         file && held < 4 && (size = fread(piece + held, 1, sizeof piece - held, file)) > 0;) {
         const char *end;
         g_utf8_validate_len(piece, held + size, &end);
         held = piece + held + size - end;
@@ -106,7 +107,8 @@ static char *state_types(const char *file, duckdb_result *described)
     bool renamed = false;
     sql_append(sql, READ_JSON ", columns = {", file);
     for (idx_t row = 0; row < duckdb_row_count(described); row++) {
-        char *name = duckdb_value_varchar(described, 0, row), *type = duckdb_value_varchar(described, 1, row);
+        char *name = duckdb_value_varchar(described, 0, row),
+             *type = duckdb_value_varchar(described, 1, row);
         /* Rows that are no objects come as the one column "json". */
         renamed |= may_be_renamed(name, seen) || g_str_equal(name, "json");
         sql_append(sql, "%s%I: %L", row > 0 ? ", " : "", name, type);
@@ -158,8 +160,10 @@ static bool is_geojson(const Input *input)
     if (source->format || source->records || source->x_field || source->geom_field)
         return false;
     g_autoptr(GString) start = file_read_start(input->path, 4096);
-    return start && g_regex_match_simple("^[^[]*(\"type\"\\s*:\\s*\"(Feature(Collection)?|Topology)\"|\"features\"\\s*:\\s*\\[.*\"geometry\"|\"geometryType\")",
-                                         start->str, G_REGEX_RAW | G_REGEX_DOTALL, 0);
+    return start &&
+           g_regex_match_simple("^[^[]*(\"type\"\\s*:\\s*\"(Feature(Collection)?|Topology)\"|"
+                                "\"features\"\\s*:\\s*\\[.*\"geometry\"|\"geometryType\")",
+                                start->str, G_REGEX_RAW | G_REGEX_DOTALL, 0);
 }
 
 static bool open_json(Input *input, GError **error)

@@ -12,7 +12,8 @@ static const char *next_link(const json_object *page)
         const char *type = json_text(link, "type"), *address = json_text(link, "href");
         if (g_strcmp0(json_text(link, "rel"), "next") != 0 || !address)
             continue;
-        if (type && (g_str_has_prefix(type, "application/geo+json") || g_str_has_prefix(type, "application/json")))
+        if (type && (g_str_has_prefix(type, "application/geo+json") ||
+                     g_str_has_prefix(type, "application/json")))
             return address;
         found = found ? found : address;
     }
@@ -52,7 +53,8 @@ static bool fetch_pages(Service *service, const void *first, GError **error)
         if (!follow(service->input, url, next_link(page), error))
             return false;
     }
-    return input_fail(service->input, error, "the server keeps linking to pages that bring nothing new");
+    return input_fail(service->input, error,
+                      "the server keeps linking to pages that bring nothing new");
 }
 
 static bool list_collections(Input *input, GPtrArray *names, GError **error)
@@ -60,7 +62,9 @@ static bool list_collections(Input *input, GPtrArray *names, GError **error)
     g_autoptr(Remote) remote = remote_new(input, input->path, error);
     g_autoptr(GString) url = url_base(input->path);
     const char *collections = strstr(url->str, "/collections");
-    g_string_append(g_string_truncate(url, collections ? (gsize)(collections - url->str) : url->len), "/collections");
+    g_string_append(
+        g_string_truncate(url, collections ? (gsize)(collections - url->str) : url->len),
+        "/collections");
     url_copy_parameters(url, input->path, "");
     g_autoptr(json_object) answer = remote ? service_get_json(remote, url->str, error) : NULL;
     json_object *list = json_member(answer, "collections");
@@ -93,7 +97,8 @@ static bool open_oapif(Input *input, GError **error)
     if (!input->layer && !strstr(input->path, "/collections/"))
         return input_fail_without_layer(input, list_collections, error);
     g_autoptr(GString) url = first_page(input);
-    return service_open_geojson(input, (ServiceRequest){input->path, url->str, .fetch = fetch_pages, url->str}, error);
+    return service_open_geojson(
+        input, (ServiceRequest){input->path, url->str, .fetch = fetch_pages, url->str}, error);
 }
 
 const Format source_format_oapif = {

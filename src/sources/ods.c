@@ -34,7 +34,8 @@ static double seconds_of(const char *duration)
 static bool is_fault(XmlAttributes attributes)
 {
     for (gsize i = 0; attributes.names[i]; i++)
-        if (g_str_has_suffix(attributes.names[i], ":value-type") && g_str_equal(attributes.values[i], "error"))
+        if (g_str_has_suffix(attributes.names[i], ":value-type") &&
+            g_str_equal(attributes.values[i], "error"))
             return true;
     return false;
 }
@@ -50,8 +51,10 @@ static Cell typed_cell(const Document *self, XmlAttributes attributes)
         return (Cell){0};
     if ((value = xml_attribute(attributes, "boolean-value")))
         return (Cell){.kind = CELL_BOOLEAN, .number = name_equal(value, "true")};
-    if ((value = xml_attribute(attributes, "date-value")) && moment_parse((Bytes){value, strlen(value)}, &moment))
-        return (Cell){.kind = moment.has_time ? CELL_TIMESTAMP : CELL_DATE, .microseconds = moment_instant(moment)};
+    if ((value = xml_attribute(attributes, "date-value")) &&
+        moment_parse((Bytes){value, strlen(value)}, &moment))
+        return (Cell){.kind = moment.has_time ? CELL_TIMESTAMP : CELL_DATE,
+                      .microseconds = moment_instant(moment)};
     if ((value = xml_attribute(attributes, "time-value")))
         return sheet_duration(self->sheet, seconds_of(value));
     if ((value = xml_attribute(attributes, "value")))
@@ -83,7 +86,9 @@ static void start_in_cell(Document *self, const char *name, XmlAttributes attrib
         gint64 count = xml_integer(attributes, "c", 1);
         g_string_append_printf(text, "%*s", (int)CLAMP(count, 0, MOST_SPACES), "");
     } else {
-        g_string_append(text, g_str_equal(name, "tab") ? "\t" : g_str_equal(name, "line-break") ? "\n" : "");
+        g_string_append(text, g_str_equal(name, "tab")          ? "\t"
+                              : g_str_equal(name, "line-break") ? "\n"
+                                                                : "");
     }
 }
 

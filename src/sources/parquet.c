@@ -134,8 +134,7 @@ static bool use_metadata(Input *input, const json_object *geo, GError **error)
     if (column < 0)
         return input_fail(input, error, "it lacks the geometry column that its metadata names");
     read_crs(input, description);
-    json_object_object_foreach(columns, name, other)
-    {
+    json_object_object_foreach (columns, name, other) {
         if (relation_find(input->rows, name) >= 0)
             hide_covering(input->rows, other);
     }

@@ -69,24 +69,27 @@ static PGconn *connect_to(const Input *input, GError **error)
     if (!hide_password(input, address, error))
         return NULL;
     const char *timeout = g_getenv("PGCONNECT_TIMEOUT") ? NULL : "30";
-    g_autoptr(PGconn) connection =
-        PQconnectdbParams((const char *[]){"fallback_application_name", "connect_timeout", "dbname", NULL},
-                          (const char *[]){"ducksoup", timeout, address, NULL}, true);
+    g_autoptr(PGconn) connection = PQconnectdbParams(
+        (const char *[]){"fallback_application_name", "connect_timeout", "dbname", NULL},
+        (const char *[]){"ducksoup", timeout, address, NULL}, true);
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
-    g_autoptr(PGresult) result = PQstatus(connection) == CONNECTION_OK ? PQexec(connection, SETTINGS) : NULL;
+    g_autoptr(PGresult) result =
+        PQstatus(connection) == CONNECTION_OK ? PQexec(connection, SETTINGS) : NULL;
     if (PQresultStatus(result) == PGRES_COMMAND_OK)
         return g_steal_pointer(&connection);
     fail_in_server(input, PQerrorMessage(connection), error);
     return NULL;
 }
 
-static bool fail_with_result(const Input *input, PGconn *connection, const PGresult *result, GError **error)
+static bool fail_with_result(const Input *input, PGconn *connection, const PGresult *result,
+                             GError **error)
 {
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     return fail_in_server(input, message ? message : PQerrorMessage(connection), error);
 }
 
-static PGresult *ask(const Input *input, PGconn *connection, GError **error, const char *format, ...)
+static PGresult *ask(const Input *input, PGconn *connection, GError **error, const char *format,
+                     ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -129,10 +132,14 @@ static Batch *batch_of(const Relation *relation, PGresult *result)
     for (int column = 0, field = 0; column < relation_width(relation); column++) {
         if (!relation_column(relation, column)->needed)
             continue;
-        Vector *vector = batch->columns[column] = vector_new(relation_column(relation, column)->type, batch->rows);
+        Vector *vector = batch->columns[column] =
+            vector_new(relation_column(relation, column)->type, batch->rows);
         for (int row = 0; row < (int)batch->rows; row++)
-            vector_set_bytes(vector, row, PQgetisnull(result, row, field) ? (Bytes){0}
-                                 : (Bytes){PQgetvalue(result, row, field), PQgetlength(result, row, field)});
+            vector_set_bytes(
+                vector, row,
+                PQgetisnull(result, row, field)
+                    ? (Bytes){0}
+                    : (Bytes){PQgetvalue(result, row, field), PQgetlength(result, row, field)});
         vector_keep(vector, g_atomic_rc_box_acquire(shared), result_release);
         field++;
     }
@@ -148,7 +155,8 @@ static bool reader_next(Stream *stream, Batch **batch, GError **error)
         return false;
     g_autoptr(PGresult) result = PQgetResult(self->connection);
     if (PQresultStatus(result) != PGRES_TUPLES_CHUNK)
-        return PQresultStatus(result) == PGRES_TUPLES_OK || fail_with_result(state->input, self->connection, result, error);
+        return PQresultStatus(result) == PGRES_TUPLES_OK ||
+               fail_with_result(state->input, self->connection, result, error);
     *batch = batch_of(self->relation, g_steal_pointer(&result));
     self->relation->stage->work_done += (*batch)->rows;
     return true;
@@ -170,8 +178,9 @@ static char *select_rows(const Relation *relation)
     sql_append(sql, "true FROM %s", state->table);
     Box box = state->input->window;
     if (state->shape && !box_is_empty(box))
-        sql_append(sql, " WHERE %I OPERATOR(%I.&&) %I.ST_MakeEnvelope(%f, %f, %f, %f, %d)", state->shape,
-                   state->postgis, state->postgis, box.xmin, box.ymin, box.xmax, box.ymax, state->srid);
+        sql_append(sql, " WHERE %I OPERATOR(%I.&&) %I.ST_MakeEnvelope(%f, %f, %f, %f, %d)",
+                   state->shape, state->postgis, state->postgis, box.xmin, box.ymin, box.xmax,
+                   box.ymax, state->srid);
     else
         relation->stage->work_total += state->estimate;
     return g_string_free_and_steal(sql);
@@ -185,25 +194,32 @@ static Stream *open_reader(Relation *relation, GError **error)
     if (!connection)
         return NULL;
     g_autofree char *sql = select_rows(relation);
-    if (PQsendQueryParams(connection, sql, 0, NULL, NULL, NULL, NULL, BINARY) && PQsetChunkedRowsMode(connection, BATCH_ROWS))
-        return g_memdup2(&(Reader){{reader_next, reader_close}, relation, g_steal_pointer(&connection)}, sizeof(Reader));
+    if (PQsendQueryParams(connection, sql, 0, NULL, NULL, NULL, NULL, BINARY) &&
+        PQsetChunkedRowsMode(connection, BATCH_ROWS))
+        return g_memdup2(
+            &(Reader){{reader_next, reader_close}, relation, g_steal_pointer(&connection)},
+            sizeof(Reader));
     fail_in_server(state->input, PQerrorMessage(connection), error);
     return NULL;
 }
 
 enum { TABLE_LAYER, TABLE_ID, TABLE_QUOTED, TABLE_ESTIMATE };
 
-static PGresult *list_tables(const Input *input, PGconn *connection, GPtrArray *names, GError **error)
+static PGresult *list_tables(const Input *input, PGconn *connection, GPtrArray *names,
+                             GError **error)
 {
-    PGresult *tables = ask(
-        input, connection, error,
-        "SELECT CASE nspname WHEN 'public' THEN relname::text ELSE nspname || '.' || relname END, c.oid, "
-        "quote_ident(nspname) || '.' || quote_ident(relname), greatest(reltuples, 0)::bigint "
-        "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
-        "WHERE relkind IN ('r', 'v', 'm', 'f', 'p') AND nspname !~ '^pg_|^information_schema$' "
-        "AND relname NOT IN ('spatial_ref_sys', 'geometry_columns', 'geography_columns') ORDER BY 1");
+    PGresult *tables =
+        ask(input, connection, error,
+            "SELECT CASE nspname WHEN 'public' THEN relname::text ELSE nspname || '.' || relname "
+            "END, c.oid, "
+            "quote_ident(nspname) || '.' || quote_ident(relname), greatest(reltuples, 0)::bigint "
+            "FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+            "WHERE relkind IN ('r', 'v', 'm', 'f', 'p') AND nspname !~ '^pg_|^information_schema$' "
+            "AND relname NOT IN ('spatial_ref_sys', 'geometry_columns', 'geography_columns') ORDER "
+            "BY 1");
     for (int i = 0; tables && i < PQntuples(tables); i++)
-        g_ptr_array_add(names, pool_printf(input_pool(input), "%s", PQgetvalue(tables, i, TABLE_LAYER)));
+        g_ptr_array_add(names,
+                        pool_printf(input_pool(input), "%s", PQgetvalue(tables, i, TABLE_LAYER)));
     return tables;
 }
 
@@ -223,7 +239,8 @@ static PGresult *find_columns(State *state, PGconn *connection, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(PGresult) tables = list_tables(input, connection, names, error);
     if (g_ascii_strncasecmp(input->layer->text, "public.", strlen("public.")) == 0)
-        input->layer = node_new_text(input_pool(input), input->layer->text + strlen("public."), input->layer->place);
+        input->layer = node_new_text(input_pool(input), input->layer->text + strlen("public."),
+                                     input->layer->place);
     input->name = pool_printf(input_pool(input), "%s", PQdb(connection));
     int table = tables ? input_choose_layer(input, names, 0, error) : -1;
     if (table < 0)
@@ -232,7 +249,8 @@ static PGresult *find_columns(State *state, PGconn *connection, GError **error)
     state->table = pool_printf(input_pool(input), "%s", PQgetvalue(tables, table, TABLE_QUOTED));
     state->estimate = g_ascii_strtoll(PQgetvalue(tables, table, TABLE_ESTIMATE), NULL, 10);
     return ask(input, connection, error,
-               "SELECT attname, coalesce(i.typname, t.typname), greatest(atttypmod, d.typtypmod), i.oid IS NOT NULL, nspname "
+               "SELECT attname, coalesce(i.typname, t.typname), greatest(atttypmod, d.typtypmod), "
+               "i.oid IS NOT NULL, nspname "
                "FROM pg_attribute JOIN pg_type d ON d.oid = atttypid "
                "JOIN pg_type t ON t.oid = coalesce(nullif(d.typbasetype, 0), d.oid) "
                "JOIN pg_namespace n ON n.oid = t.typnamespace "
@@ -245,10 +263,19 @@ static PGresult *find_columns(State *state, PGconn *connection, GError **error)
 static const char *type_for(const Input *input, const char *name, int modifier)
 {
     static const char *const types[][2] = {
-        {"bool", "BOOLEAN"}, {"int2", "SMALLINT"}, {"int4", "INTEGER"}, {"int8", "BIGINT"},
-        {"float4", "FLOAT"}, {"float8", "DOUBLE"}, {"numeric", "DOUBLE"}, {"date", "DATE"},
-        {"time", "TIME"}, {"timestamp", "TIMESTAMP"}, {"timestamptz", "TIMESTAMPTZ"},
-        {"interval", "INTERVAL"}, {"uuid", "UUID"},
+        {"bool", "BOOLEAN"},
+        {"int2", "SMALLINT"},
+        {"int4", "INTEGER"},
+        {"int8", "BIGINT"},
+        {"float4", "FLOAT"},
+        {"float8", "DOUBLE"},
+        {"numeric", "DOUBLE"},
+        {"date", "DATE"},
+        {"time", "TIME"},
+        {"timestamp", "TIMESTAMP"},
+        {"timestamptz", "TIMESTAMPTZ"},
+        {"interval", "INTERVAL"},
+        {"uuid", "UUID"},
     };
     int precision = (modifier - 4) >> 16, scale = (modifier - 4) & 0xffff;
     if (g_str_equal(name, "numeric") && modifier >= 4 && precision <= 38 && scale <= precision)
@@ -263,24 +290,29 @@ static bool read_crs(const State *state, PGconn *connection, GError **error)
 {
     Input *input = state->input;
     g_autoptr(PGresult) found = ask(input, connection, error,
-            "SELECT auth_name || ':' || auth_srid, coalesce(nullif(srtext, ''), proj4text) FROM %I.spatial_ref_sys WHERE srid = %d",
-            state->postgis, state->srid);
+                                    "SELECT auth_name || ':' || auth_srid, coalesce(nullif(srtext, "
+                                    "''), proj4text) FROM %I.spatial_ref_sys WHERE srid = %d",
+                                    state->postgis, state->srid);
     if (found && PQntuples(found) > 0 && !(input->crs = crs_get(PQgetvalue(found, 0, 0), NULL)))
         input_set_crs(input, PQgetvalue(found, 0, 1));
     return found != NULL;
 }
 
-/* A column that is declared without an SRID may hold several. All are moved to that of the first. */
-static char *plan_shape(State *state, PGconn *connection, const PGresult *columns, int row, GError **error)
+/* A column that is declared without an SRID may hold several. All are moved to that of the first.
+ */
+static char *plan_shape(State *state, PGconn *connection, const PGresult *columns, int row,
+                        GError **error)
 {
     Pool *pool = input_pool(state->input);
     const char *name = PQgetvalue(columns, row, COLUMN_NAME);
-    const char *postgis = state->postgis = pool_printf(pool, "%s", PQgetvalue(columns, row, COLUMN_TYPE_SCHEMA));
+    const char *postgis = state->postgis =
+        pool_printf(pool, "%s", PQgetvalue(columns, row, COLUMN_TYPE_SCHEMA));
     g_autofree char *shape = sql_format("%I::%I.geometry", name, postgis);
     g_autofree char *srid = sql_format("%I.ST_SRID(%s)", postgis, shape);
     g_autoptr(PGresult) found =
         ask(state->input, connection, error,
-            "SELECT coalesce(nullif(declared, 0), (SELECT %s FROM %s WHERE %I IS NOT NULL LIMIT 1), 0), declared > 0 FROM %I.postgis_typmod_srid(%s) declared",
+            "SELECT coalesce(nullif(declared, 0), (SELECT %s FROM %s WHERE %I IS NOT NULL LIMIT "
+            "1), 0), declared > 0 FROM %I.postgis_typmod_srid(%s) declared",
             srid, state->table, name, postgis, PQgetvalue(columns, row, COLUMN_MODIFIER));
     if (!found)
         return NULL;
@@ -292,15 +324,19 @@ static char *plan_shape(State *state, PGconn *connection, const PGresult *column
         return NULL;
     return declared || state->srid == 0
                ? g_steal_pointer(&shape)
-               : sql_format("CASE WHEN %s IN (0, %d) THEN %s ELSE %I.ST_Transform(%s, %d) END", srid, state->srid, shape, postgis, shape, state->srid);
+               : sql_format("CASE WHEN %s IN (0, %d) THEN %s ELSE %I.ST_Transform(%s, %d) END",
+                            srid, state->srid, shape, postgis, shape, state->srid);
 }
 
 /* Gives the SQL that selects it, and sets `*cast` to the type that it is then given. */
-static char *add_column(State *state, PGconn *connection, const PGresult *columns, int row, const char **cast, GError **error)
+static char *add_column(State *state, PGconn *connection, const PGresult *columns, int row,
+                        const char **cast, GError **error)
 {
     Input *input = state->input;
-    const char *name = PQgetvalue(columns, row, COLUMN_NAME), *type = PQgetvalue(columns, row, COLUMN_TYPE);
-    *cast = type_for(input, type, (int)g_ascii_strtoll(PQgetvalue(columns, row, COLUMN_MODIFIER), NULL, 10));
+    const char *name = PQgetvalue(columns, row, COLUMN_NAME),
+               *type = PQgetvalue(columns, row, COLUMN_TYPE);
+    *cast = type_for(input, type,
+                     (int)g_ascii_strtoll(PQgetvalue(columns, row, COLUMN_MODIFIER), NULL, 10));
     bool is_shape = g_str_equal(type, "geometry") || g_str_equal(type, "geography");
     if (*PQgetvalue(columns, row, COLUMN_IS_ARRAY) == 't') {
         const SqlType *json = query_type_of(input->stage->session->database, "NULL::JSON", error);
@@ -316,8 +352,9 @@ static char *add_column(State *state, PGconn *connection, const PGresult *column
     }
     bool is_bytes = g_str_equal(type, "bytea");
     input_add_column(input, name, sql_type(is_bytes ? DUCKDB_TYPE_BLOB : DUCKDB_TYPE_VARCHAR));
-    return is_shape ? sql_format("%I.ST_AsEWKT(%I)", PQgetvalue(columns, row, COLUMN_TYPE_SCHEMA), name)
-                    : sql_format(is_bytes ? "%I" : "%I::text", name);
+    return is_shape
+               ? sql_format("%I.ST_AsEWKT(%I)", PQgetvalue(columns, row, COLUMN_TYPE_SCHEMA), name)
+               : sql_format(is_bytes ? "%I" : "%I::text", name);
 }
 
 static bool open_postgres(Input *input, GError **error)

@@ -13,12 +13,12 @@
     X(kml)                                                                                         \
     X(gpx)                                                                                         \
     X(csv)                                                                                         \
-    X(json) \
-    X(xlsx) \
-    X(postgres) \
-    X(wfs) \
-    X(oapif) \
-    X(arcgis_rest) \
+    X(json)                                                                                        \
+    X(xlsx)                                                                                        \
+    X(postgres)                                                                                    \
+    X(wfs)                                                                                         \
+    X(oapif)                                                                                       \
+    X(arcgis_rest)                                                                                 \
     X(gdal)
 
 #define DECLARE(name) extern const Format source_format_##name;

@@ -21,8 +21,10 @@ Remote *remote_new(const Input *input, const char *home, GError **error)
     if (!headers)
         return NULL;
     Remote *self = g_new(Remote, 1);
-    *self = (Remote){input, http_client_new(),
-                     {.headers = headers, .home = home, .timeout = TIMEOUT_SECONDS, .limit_mb = PAGE_LIMIT_MB}};
+    *self = (Remote){
+        input,
+        http_client_new(),
+        {.headers = headers, .home = home, .timeout = TIMEOUT_SECONDS, .limit_mb = PAGE_LIMIT_MB}};
     return self;
 }
 
@@ -91,7 +93,8 @@ static const char *fetch_or_reuse(const Input *input, const char *key, const cha
     if (!path || !fetch(data, path, error))
         return NULL;
     if (kept && !keep_for_reuse(path, kept))
-        stage_warn(input->stage, input->place, NULL, "the download of '%s' cannot be kept in '%s'", input->name, kept);
+        stage_warn(input->stage, input->place, NULL, "the download of '%s' cannot be kept in '%s'",
+                   input->name, kept);
     return path;
 }
 
@@ -130,9 +133,11 @@ static bool download_side_files(Remote *self, const char *path, GError **error)
     const char *url = self->input->path;
     int end = (int)strcspn(url, "?#"), stem = end - (int)strlen("shp");
     for (gsize i = 0; i < G_N_ELEMENTS(extensions); i++) {
-        g_autofree char *extension = url[stem] == 'S' ? g_ascii_strup(extensions[i], -1) : g_strdup(extensions[i]);
+        g_autofree char *extension =
+            url[stem] == 'S' ? g_ascii_strup(extensions[i], -1) : g_strdup(extensions[i]);
         g_autofree char *side_url = g_strdup_printf("%.*s%s%s", stem, url, extension, url + end);
-        g_autofree char *side = g_strdup_printf("%.*s%s", (int)(strlen(path) - strlen("shp")), path, extension);
+        g_autofree char *side =
+            g_strdup_printf("%.*s%s", (int)(strlen(path) - strlen("shp")), path, extension);
         if (!download(self, side_url, side, true, error))
             return false;
     }
@@ -157,7 +162,8 @@ static char *name_for(const Input *input, const Format *format)
     g_autofree char *decoded = g_uri_unescape_string(last, "/");
     g_autofree char *name = secret_scrub(decoded ? decoded : "");
     const char *extension = strrchr(last, '.');
-    if (!decoded || !g_str_equal(name, decoded) || strlen(name) > LONGEST_NAME || !*name || *name == '.') {
+    if (!decoded || !g_str_equal(name, decoded) || strlen(name) > LONGEST_NAME || !*name ||
+        *name == '.') {
         g_free(name);
         name = g_strconcat("download", format_of_path(last) ? extension : NULL, NULL);
     }

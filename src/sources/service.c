@@ -30,7 +30,8 @@ void service_add_page(Service *self, const GPtrArray *features, bool have_ids)
         if (have_ids)
             g_checksum_update(checksum, features->pdata[i], -1);
         if (!have_ids || number_of(self->seen, checksum) >= earlier)
-            fprintf(self->file, "%s%s", self->count++ > 0 ? self->separator : "", (char *)features->pdata[i]);
+            fprintf(self->file, "%s%s", self->count++ > 0 ? self->separator : "",
+                    (char *)features->pdata[i]);
     }
     self->repeated = features->len > 0 && self->count == before;
 }
@@ -38,20 +39,25 @@ void service_add_page(Service *self, const GPtrArray *features, bool have_ids)
 static bool check_total(const Service *self, GError **error)
 {
     const Input *input = self->input;
-    g_autofree char *got = words_count(self->count, "feature"), *total = words_number(MAX(self->total, 0));
+    g_autofree char *got = words_count(self->count, "feature"),
+                    *total = words_number(MAX(self->total, 0));
     if (input->sample)
         return true;
     if (self->count < self->total) {
         input_fail(input, error, "the server counts %s features, but gave %s", total, got);
-        return error_add_hint(error, "%s", self->repeated
-            ? "it gives the same page whichever is asked for: raise 'page_size', or read it in parts with 'bbox'"
-            : "the data may have changed meanwhile: try again, or read it in parts with 'bbox'");
+        return error_add_hint(error, "%s",
+                              self->repeated ? "it gives the same page whichever is asked for: "
+                                               "raise 'page_size', or read it in parts with 'bbox'"
+                                             : "the data may have changed meanwhile: try again, or "
+                                               "read it in parts with 'bbox'");
     }
     if (self->total >= 0 && self->count > self->total)
-        stage_warn(input->stage, input->place, NULL, "the server counts %s features, but gave %s", total, got);
+        stage_warn(input->stage, input->place, NULL, "the server counts %s features, but gave %s",
+                   total, got);
     else if (self->total < 0 && self->repeated)
         stage_warn(input->stage, input->place, "check that number against what you expect",
-                   "the server neither pages nor counts, so the %s that it gave may not be all", got);
+                   "the server neither pages nor counts, so the %s that it gave may not be all",
+                   got);
     return true;
 }
 
@@ -70,10 +76,14 @@ static bool fetch_pages(void *data, const char *path, GError **error)
     const Fetch *fetch = data;
     g_autoptr(Remote) remote = remote_new(fetch->input, fetch->request->home, error);
     g_autoptr(KeySet) seen = key_set_new();
-    Service self = {fetch->input, remote, path, remote ? scratch_create(path, error) : NULL, "\n", .total = -1, .seen = seen};
-    if (!self.file || !scratch_close(self.file, fetch->request->fetch(&self, fetch->request->data, error), error))
+    Service self = {
+        fetch->input, remote,      path,        remote ? scratch_create(path, error) : NULL,
+        "\n",         .total = -1, .seen = seen};
+    if (!self.file ||
+        !scratch_close(self.file, fetch->request->fetch(&self, fetch->request->data, error), error))
         return false;
-    g_autofree char *side = count_path(path), *count = g_strdup_printf("%" G_GINT64_FORMAT, self.count);
+    g_autofree char *side = count_path(path),
+                    *count = g_strdup_printf("%" G_GINT64_FORMAT, self.count);
     return check_total(&self, error) && file_write(side, count, -1, error);
 }
 
@@ -91,7 +101,8 @@ static bool open_empty(Input *input, GError **error)
 bool service_open(Input *input, const ServiceRequest *request, GError **error)
 {
     g_autofree char *key = g_strdup_printf("%s %s", input->sample ? "sample" : "all", request->key);
-    const char *path = remote_copy(input, key, request->file_name, fetch_pages, &(Fetch){input, request}, error);
+    const char *path =
+        remote_copy(input, key, request->file_name, fetch_pages, &(Fetch){input, request}, error);
     if (!path)
         return false;
     g_autofree char *side = count_path(path);
@@ -115,7 +126,9 @@ bool service_open(Input *input, const ServiceRequest *request, GError **error)
 /* ArcGIS reports its faults with status 200. */
 static bool reports_passing_fault(const HttpResponse *response)
 {
-    g_autoptr(json_object) answer = response->body->len < 4096 ? json_parse(response->body->str, response->body->len, NULL) : NULL;
+    g_autoptr(json_object) answer = response->body->len < 4096
+                                        ? json_parse(response->body->str, response->body->len, NULL)
+                                        : NULL;
     int code = json_object_get_int(json_member(json_member(answer, "error"), "code"));
     return code == 429 || code >= 500;
 }
@@ -179,7 +192,10 @@ static bool fetch_collection(Service *self, const void *data, GError **error)
 
 bool service_open_geojson(Input *input, ServiceRequest request, GError **error)
 {
-    return service_open(input, &(ServiceRequest){request.home, request.key, "features.geojson", fetch_collection, &request}, error);
+    return service_open(input,
+                        &(ServiceRequest){request.home, request.key, "features.geojson",
+                                          fetch_collection, &request},
+                        error);
 }
 
 char *service_spell_box(Box box)
@@ -195,8 +211,11 @@ char *service_spell_box(Box box)
 
 bool service_check_degrees(const Source *source, GError **error)
 {
-    if (!source->crs || name_equal(source->crs->text, DEGREES) || name_equal(source->crs->text, "OGC:CRS84"))
+    if (!source->crs || name_equal(source->crs->text, DEGREES) ||
+        name_equal(source->crs->text, "OGC:CRS84"))
         return true;
-    fail_at(error, source->crs->place, "this service always gives %s, not %s", DEGREES, source->crs->text);
-    return error_add_hint(error, "remove 'crs'; the pipeline's 'working_crs' or a layer's 'crs' moves the data");
+    fail_at(error, source->crs->place, "this service always gives %s, not %s", DEGREES,
+            source->crs->text);
+    return error_add_hint(
+        error, "remove 'crs'; the pipeline's 'working_crs' or a layer's 'crs' moves the data");
 }

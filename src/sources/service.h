@@ -33,7 +33,8 @@ typedef struct {
  * Input.promised is 0. Fewer features than the server counts are an error. */
 MUST_CHECK bool service_open(Input *input, const ServiceRequest *request, GError **error);
 
-/* Adds the texts of a page's features. With `have_ids`, those that earlier pages had are left out. */
+/* Adds the texts of a page's features. With `have_ids`, those that earlier pages had are left out.
+ */
 void service_add_page(Service *service, const GPtrArray *features, bool have_ids);
 
 /* A JSON object. One that reports an error is an error that quotes it. */

@@ -20,8 +20,9 @@ Sheet *sheet_new(const Input *input)
 
 const char *sheet_keep_text(Sheet *self, const GString *text)
 {
-    g_autofree char *mended =
-        g_utf8_validate_len(text->str, text->len, NULL) ? NULL : g_utf8_make_valid(text->str, text->len);
+    g_autofree char *mended = g_utf8_validate_len(text->str, text->len, NULL)
+                                  ? NULL
+                                  : g_utf8_make_valid(text->str, text->len);
     return g_string_chunk_insert(self->texts, mended ? mended : text->str);
 }
 
@@ -121,10 +122,13 @@ Bytes cell_text(const Cell *cell, GString *buffer)
     } else if (cell->kind == CELL_BOOLEAN) {
         g_string_append(buffer, cell->number != 0 ? "true" : "false");
     } else {
-        gint64 time = (cell->microseconds % MICROSECONDS_PER_DAY + MICROSECONDS_PER_DAY) % MICROSECONDS_PER_DAY;
-        duckdb_date_struct day = duckdb_from_date((duckdb_date){(cell->microseconds - time) / MICROSECONDS_PER_DAY});
+        gint64 time = (cell->microseconds % MICROSECONDS_PER_DAY + MICROSECONDS_PER_DAY) %
+                      MICROSECONDS_PER_DAY;
+        duckdb_date_struct day =
+            duckdb_from_date((duckdb_date){(cell->microseconds - time) / MICROSECONDS_PER_DAY});
         if (cell->kind != CELL_TIME)
-            g_string_printf(buffer, "%04d-%02d-%02d%s", day.year, day.month, day.day, cell->kind == CELL_DATE ? "" : " ");
+            g_string_printf(buffer, "%04d-%02d-%02d%s", day.year, day.month, day.day,
+                            cell->kind == CELL_DATE ? "" : " ");
         if (cell->kind != CELL_DATE)
             append_time(buffer, time);
     }

@@ -31,8 +31,8 @@ typedef struct {
     bool from_1904; /* the day that serial numbers count from */
 } Sheet;
 
-/* Each adds the names of the sheets, owned by the session. If `sheet` is not NULL, it is filled from
- * the one that the input asks for. */
+/* Each adds the names of the sheets, owned by the session. If `sheet` is not NULL, it is filled
+ * from the one that the input asks for. */
 MUST_CHECK bool xlsx_read(const Input *input, GPtrArray *names, Sheet *sheet, GError **error);
 MUST_CHECK bool xls_read(const Input *input, GPtrArray *names, Sheet *sheet, GError **error);
 MUST_CHECK bool ods_read(const Input *input, GPtrArray *names, Sheet *sheet, GError **error);

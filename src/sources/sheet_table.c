@@ -92,7 +92,8 @@ static void copy_row(const State *state, guint start, guint end, Builder *builde
     for (guint i = start; i < end; i++) {
         const Cell *cell = cell_at(state->sheet, i);
         const SheetColumn *column = &g_array_index(state->columns, SheetColumn, cell->column);
-        if (!column->used || !batch->columns[column->position] || is_null(state->sheet, cell, buffer) ||
+        if (!column->used || !batch->columns[column->position] ||
+            is_null(state->sheet, cell, buffer) ||
             (is_blank(cell) && !sql_type_is_text(batch->columns[column->position]->type)))
             continue;
         if (cell->kind != CELL_FAULT)
@@ -145,8 +146,9 @@ static GArray *sketch_rows(const Sheet *sheet, gint64 top)
             break;
         g_array_set_size(rows, cell->row - top + 1);
         bool is_text = cell->kind == CELL_TEXT || cell->kind == CELL_FAULT;
-        sketch_add(&g_array_index(rows, RowSketch, rows->len - 1), sheet->input->source, cell->column,
-                   is_text ? bytes_trimmed(cell_text(cell, NULL)) : (Bytes){""}, !is_text);
+        sketch_add(&g_array_index(rows, RowSketch, rows->len - 1), sheet->input->source,
+                   cell->column, is_text ? bytes_trimmed(cell_text(cell, NULL)) : (Bytes){""},
+                   !is_text);
     }
     return rows;
 }
@@ -165,15 +167,19 @@ static bool read_heading(State *state, GError **error)
     g_autoptr(GArray) sketches = sketch_rows(sheet, top);
     Heading heading = heading_find(input, sketches);
     if (heading.first == sketches->len)
-        return input_fail(input, error, "the sheet has no rows%s", top > 0 ? " after those that are skipped" : "");
+        return input_fail(input, error, "the sheet has no rows%s",
+                          top > 0 ? " after those that are skipped" : "");
     while (cell_at(sheet, state->first)->row < top + heading.first)
         state->first++;
     g_autoptr(GString) buffer = g_string_new(NULL);
-    for (guint end = end_of_row(sheet, state->first); heading.has_header && state->first < end; state->first++) {
+    for (guint end = end_of_row(sheet, state->first); heading.has_header && state->first < end;
+         state->first++) {
         Bytes name = bytes_trimmed(cell_text(cell_at(sheet, state->first), buffer));
         SheetColumn *column = column_of(state, cell_at(sheet, state->first));
         column->used = name.size > 0;
-        column->name = name.size > 0 ? pool_printf(input_pool(input), "%.*s", (int)name.size, name.data) : NULL;
+        column->name = name.size > 0
+                           ? pool_printf(input_pool(input), "%.*s", (int)name.size, name.data)
+                           : NULL;
     }
     return true;
 }
@@ -192,7 +198,8 @@ static void survey_cells(const State *state)
             continue;
         column->kinds |= 1u << cell->kind;
         if (cell->kind == CELL_NUMBER) {
-            column->has_fraction |= cell->number != floor(cell->number) || fabs(cell->number) > 0x1p53;
+            column->has_fraction |=
+                cell->number != floor(cell->number) || fabs(cell->number) > 0x1p53;
             column->has_large |= fabs(cell->number) > G_MAXINT32;
         }
         if (with_types)
@@ -224,7 +231,8 @@ static duckdb_type type_of(const SheetColumn *column)
 static int compare_places(const void *a, const void *b)
 {
     const Cell *first = a, *second = b;
-    return first->row != second->row ? (first->row < second->row ? -1 : 1) : first->column - second->column;
+    return first->row != second->row ? (first->row < second->row ? -1 : 1)
+                                     : first->column - second->column;
 }
 
 bool sheet_plan(Input *input, Sheet *sheet, GError **error)
@@ -233,8 +241,11 @@ bool sheet_plan(Input *input, Sheet *sheet, GError **error)
     input->rows = relation_new(input->stage, &type, sizeof(State));
     State *state = input->rows->state;
     state->sheet = sheet;
-    state->columns = pool_keep(input_pool(input), g_array_new(false, true, sizeof(SheetColumn)), (GDestroyNotify)g_array_unref);
-    state->faults = stage_tally(input->stage, "unreadable values", "cell", "of '%s' had an error in place of a value, and became NULL", input->name);
+    state->columns = pool_keep(input_pool(input), g_array_new(false, true, sizeof(SheetColumn)),
+                               (GDestroyNotify)g_array_unref);
+    state->faults =
+        stage_tally(input->stage, "unreadable values", "cell",
+                    "of '%s' had an error in place of a value, and became NULL", input->name);
     g_array_sort(sheet->cells, compare_places);
     if (!read_heading(state, error))
         return false;
@@ -246,7 +257,8 @@ bool sheet_plan(Input *input, Sheet *sheet, GError **error)
         g_autofree char *numbered = g_strdup_printf("Field%u", i + 1);
         if (!column->used)
             continue;
-        column->position = input_add_column(input, column->name ? column->name : numbered, sql_type(type_of(column)));
+        column->position = input_add_column(input, column->name ? column->name : numbered,
+                                            sql_type(type_of(column)));
         if (type_of(column) == DUCKDB_TYPE_VARCHAR)
             found[column->position] = survey_type(&column->survey, false);
     }

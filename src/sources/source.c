@@ -109,7 +109,8 @@ OpenSource *source_open(Stage *stage, const Source *source, GError **error)
     for (guint i = 0; i < self->inputs->len; i++) {
         Input *input = self->inputs->pdata[i];
         /* The box cannot be put to the server before the working CRS is known. */
-        input->sample = self->format->traits & FORMAT_PAGED && (source->bbox || stage->session->checking);
+        input->sample =
+            self->format->traits & FORMAT_PAGED && (source->bbox || stage->session->checking);
         if (!open_input(self, input, error))
             return NULL;
     }

@@ -9,7 +9,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CPLXMLNode, CPLDestroyXMLNode)
 
-#define OWN_PARAMETERS " typename typenames count maxfeatures startindex outputformat srsname resulttype "
+#define OWN_PARAMETERS                                                                             \
+    " typename typenames count maxfeatures startindex outputformat srsname resulttype "
 
 /* How often a page is asked for again that is empty although the count says otherwise. */
 enum { EMPTY_PAGE_TRIES = 3 };
@@ -46,10 +47,13 @@ static CPLXMLNode *find_element(CPLXMLNode *node, const char *name)
 /* GDAL's parser takes every text for UTF-8. */
 static CPLXMLNode *parse(const GString *body)
 {
-    g_autoptr(GRegex) declaration = g_regex_new("^<\\?xml[^>]*encoding=[\"']([\\w-]+)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) declaration =
+        g_regex_new("^<\\?xml[^>]*encoding=[\"']([\\w-]+)", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *encoding = g_regex_match(declaration, body->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-    g_autofree char *converted = encoding ? g_convert(body->str, body->len, "UTF-8", encoding, NULL, NULL, NULL) : NULL;
+    g_autofree char *encoding =
+        g_regex_match(declaration, body->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    g_autofree char *converted =
+        encoding ? g_convert(body->str, body->len, "UTF-8", encoding, NULL, NULL, NULL) : NULL;
     g_autoptr(GdalLog) log = gdal_log_new();
     return CPLParseXMLString(converted ? converted : body->str);
 }
@@ -68,7 +72,8 @@ static CPLXMLNode *get_document(Remote *remote, const char *url, const char *roo
     if (report)
         g_string_erase(response.body, 0, report + strcspn(report, ">") + 1 - response.body->str);
     g_autofree char *quote = http_quote(response.body);
-    input_fail(remote->input, error, "the server answers%s: %s", document ? "" : " with something that is not whole XML", quote);
+    input_fail(remote->input, error, "the server answers%s: %s",
+               document ? "" : " with something that is not whole XML", quote);
     error_add_hint(error, "the request was %s", url);
     return NULL;
 }
@@ -86,7 +91,8 @@ static gint64 add_members(Service *service, const CPLXMLNode *collection)
     g_autoptr(GPtrArray) features = g_ptr_array_new_with_free_func(g_free);
     bool have_ids = true;
     for (const CPLXMLNode *member = collection->psChild; member; member = member->psNext) {
-        if (!is_element(member, "member") && !is_element(member, "featureMember") && !is_element(member, "featureMembers"))
+        if (!is_element(member, "member") && !is_element(member, "featureMember") &&
+            !is_element(member, "featureMembers"))
             continue;
         for (CPLXMLNode *feature = member->psChild; feature; feature = feature->psNext) {
             if (feature->eType != CXT_Element)
@@ -106,7 +112,8 @@ static void start_file(const Service *service, const CPLXMLNode *collection)
 {
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<wfs:FeatureCollection", service->file);
     for (const CPLXMLNode *child = collection->psChild; child; child = child->psNext) {
-        if (child->eType != CXT_Attribute || !g_str_has_prefix(child->pszValue, "xmlns") || g_str_equal(child->pszValue, "xmlns:gml"))
+        if (child->eType != CXT_Attribute || !g_str_has_prefix(child->pszValue, "xmlns") ||
+            g_str_equal(child->pszValue, "xmlns:gml"))
             continue;
         g_autofree char *value = g_markup_escape_text(CPLGetXMLValue(child, NULL, ""), -1);
         fprintf(service->file, " %s=\"%s\"", child->pszValue, value);
@@ -131,7 +138,8 @@ static void ask_for_total(Service *service, const char *query)
     g_autoptr(GString) url = g_string_new(query);
     g_auto(HttpResponse) response = {0};
     url_add_parameter(url, "RESULTTYPE", "hits", -1);
-    g_autoptr(CPLXMLNode) document = remote_try(service->remote, url->str, &response) ? parse(response.body) : NULL;
+    g_autoptr(CPLXMLNode) document =
+        remote_try(service->remote, url->str, &response) ? parse(response.body) : NULL;
     gint64 hits = number_matched(find_element(document, "FeatureCollection"));
     service->total = hits >= service->count ? hits : -1;
 }
@@ -143,12 +151,15 @@ static bool fetch_schema(const Service *service, GError **error)
     g_auto(HttpResponse) response = {0};
     url_add_parameter(url, "TYPENAMES", service->input->layer->text, -1);
     url_add_parameter(url, "TYPENAME", service->input->layer->text, -1);
-    g_autoptr(CPLXMLNode) document = remote_try(service->remote, url->str, &response) ? parse(response.body) : NULL;
+    g_autoptr(CPLXMLNode) document =
+        remote_try(service->remote, url->str, &response) ? parse(response.body) : NULL;
     const CPLXMLNode *schema = find_element(document, "schema");
     CPLXMLNode *element = schema ? find_element(schema->psChild, "element") : NULL;
-    if (!element || find_element(element->psNext, "element") || find_element(schema->psChild, "include"))
+    if (!element || find_element(element->psNext, "element") ||
+        find_element(schema->psChild, "include"))
         return true;
-    g_autofree char *path = g_strdup_printf("%.*sxsd", (int)(strlen(service->path) - strlen("gml")), service->path);
+    g_autofree char *path =
+        g_strdup_printf("%.*sxsd", (int)(strlen(service->path) - strlen("gml")), service->path);
     return file_write(path, response.body->str, response.body->len, error);
 }
 
@@ -171,7 +182,8 @@ static void ask_by_offset(Pager *pager, const Service *service)
 
 /* Sets the next page's address, if there is one. A server behind a proxy often links to the wrong
  * host, so its links are followed only once counting cannot get further. */
-static bool turn_page(Pager *pager, const Service *service, const CPLXMLNode *collection, gint64 length)
+static bool turn_page(Pager *pager, const Service *service, const CPLXMLNode *collection,
+                      gint64 length)
 {
     const char *link = CPLGetXMLValue(collection, "next", "");
     bool complete = service->total >= 0 && service->count >= service->total;
@@ -185,7 +197,8 @@ static bool turn_page(Pager *pager, const Service *service, const CPLXMLNode *co
         return next != NULL;
     }
     ask_by_offset(pager, service);
-    return pager->idle == 0 || (length == 0 && service->total >= 0 && pager->idle < EMPTY_PAGE_TRIES);
+    return pager->idle == 0 ||
+           (length == 0 && service->total >= 0 && pager->idle < EMPTY_PAGE_TRIES);
 }
 
 static bool fetch_pages(Service *service, const void *query, GError **error)
@@ -194,7 +207,8 @@ static bool fetch_pages(Service *service, const void *query, GError **error)
     Pager pager = {query, url};
     ask_by_offset(&pager, service);
     for (bool more = true; more;) {
-        g_autoptr(CPLXMLNode) page = get_document(service->remote, url->str, "FeatureCollection", error);
+        g_autoptr(CPLXMLNode) page =
+            get_document(service->remote, url->str, "FeatureCollection", error);
         if (!page)
             return false;
         const CPLXMLNode *collection = find_element(page, "FeatureCollection");
@@ -204,8 +218,10 @@ static bool fetch_pages(Service *service, const void *query, GError **error)
             service->total = number_matched(collection);
         gint64 before = service->count, length = add_members(service, collection);
         if ((pager.idle = service->count > before ? 0 : pager.idle + 1) == MOST_IDLE_PAGES)
-            return input_fail(service->input, error, "the server keeps linking to pages that bring nothing new");
-        more = !(service->input->sample && length > 0) && turn_page(&pager, service, collection, length);
+            return input_fail(service->input, error,
+                              "the server keeps linking to pages that bring nothing new");
+        more = !(service->input->sample && length > 0) &&
+               turn_page(&pager, service, collection, length);
     }
     fputs("\n</wfs:FeatureCollection>\n", service->file);
     if (service->total < 0 && !service->input->sample)
@@ -217,14 +233,19 @@ static bool list_types(Input *input, GPtrArray *names, GError **error)
 {
     g_autoptr(Remote) remote = remote_new(input, address_of(input), error);
     g_autoptr(GString) url = request_url(input, "GetCapabilities");
-    g_autoptr(CPLXMLNode) document = remote ? get_document(remote, url->str, "WFS_Capabilities", error) : NULL;
+    g_autoptr(CPLXMLNode) document =
+        remote ? get_document(remote, url->str, "WFS_Capabilities", error) : NULL;
     if (!document)
         return false;
-    const CPLXMLNode *list = find_element(find_element(document, "WFS_Capabilities")->psChild, "FeatureTypeList");
-    for (CPLXMLNode *type = list ? list->psChild : NULL; (type = find_element(type, "FeatureType")); type = type->psNext) {
+    const CPLXMLNode *list =
+        find_element(find_element(document, "WFS_Capabilities")->psChild, "FeatureTypeList");
+    for (CPLXMLNode *type = list ? list->psChild : NULL; (type = find_element(type, "FeatureType"));
+         type = type->psNext) {
         const CPLXMLNode *name = find_element(type->psChild, "Name");
         if (name)
-            g_ptr_array_add(names, pool_take_text(input_pool(input), g_utf8_make_valid(CPLGetXMLValue(name, NULL, ""), -1)));
+            g_ptr_array_add(names,
+                            pool_take_text(input_pool(input),
+                                           g_utf8_make_valid(CPLGetXMLValue(name, NULL, ""), -1)));
     }
     return true;
 }
@@ -247,7 +268,8 @@ static void add_window(GString *url, const Input *input)
     for (gsize i = 0; i < G_N_ELEMENTS(rivals); i++)
         if (!urn || url_has_parameter(url->str, rivals[i]))
             return;
-    g_autofree char *sides = service_spell_box(crs_is_north_first(input->crs) ? (Box){box.ymin, box.xmin, box.ymax, box.xmax} : box);
+    g_autofree char *sides = service_spell_box(
+        crs_is_north_first(input->crs) ? (Box){box.ymin, box.xmin, box.ymax, box.xmax} : box);
     g_autofree char *value = g_strconcat(sides, ",", urn, NULL);
     url_add_parameter(url, "BBOX", value, -1);
 }
@@ -263,7 +285,10 @@ static bool open_wfs(Input *input, GError **error)
     if (urn)
         url_add_parameter(url, "SRSNAME", urn, -1);
     add_window(url, input);
-    return service_open(input, &(ServiceRequest){address_of(input), url->str, "features.gml", fetch_pages, url->str}, error);
+    return service_open(
+        input,
+        &(ServiceRequest){address_of(input), url->str, "features.gml", fetch_pages, url->str},
+        error);
 }
 
 const Format source_format_wfs = {

@@ -8,7 +8,8 @@ static bool read_workbook(const Input *input, GPtrArray *names, Sheet *sheet, GE
     if (start && g_str_equal(start->str, "\xd0\xcf\x11\xe0"))
         return xls_read(input, names, sheet, error);
     if (start && g_str_equal(start->str, "PK\3\4"))
-        return (archive_has(input, "content.xml") ? ods_read : xlsx_read)(input, names, sheet, error);
+        return (archive_has(input, "content.xml") ? ods_read : xlsx_read)(input, names, sheet,
+                                                                          error);
     input_fail(input, error, "it is not a workbook, whatever its name");
     return error_add_hint(error, "if it is plain text, set 'format: csv'; else open it in a "
                                  "spreadsheet program and save it as .xlsx");

@@ -104,7 +104,8 @@ static void read_global(Workbook *self, RecordType type)
         g_hash_table_insert(self->codes, GUINT_TO_POINTER(id), g_strdup(self->text->str));
     } else if (type == RECORD_XF) {
         guint id = take(self, 4) >> 16;
-        guint8 kind = sheet_kind_of_format(id, g_hash_table_lookup(self->codes, GUINT_TO_POINTER(id)));
+        guint8 kind =
+            sheet_kind_of_format(id, g_hash_table_lookup(self->codes, GUINT_TO_POINTER(id)));
         g_byte_array_append(self->styles, &kind, 1);
     } else if (type == RECORD_SST) {
         for (guint32 count = take(self, 8) >> 32; count > 0 && !self->damaged; count--) {
@@ -116,7 +117,8 @@ static void read_global(Workbook *self, RecordType type)
 
 static Cell number_cell(const Workbook *self, double number, guint style)
 {
-    return sheet_number(self->sheet, number, style < self->styles->len ? self->styles->data[style] : CELL_NUMBER);
+    return sheet_number(self->sheet, number,
+                        style < self->styles->len ? self->styles->data[style] : CELL_NUMBER);
 }
 
 static double double_of(guint64 bits)
@@ -147,7 +149,8 @@ static Cell formula_cell(const Workbook *self, guint64 result, guint style)
     guint kind = result & 0xff;
     if (result >> 48 != 0xffff)
         return number_cell(self, double_of(result), style);
-    return kind == BOOLEAN || kind == FAULT ? flag_cell(result >> 16 & 0xff, kind == FAULT) : (Cell){.text = ""};
+    return kind == BOOLEAN || kind == FAULT ? flag_cell(result >> 16 & 0xff, kind == FAULT)
+                                            : (Cell){.text = ""};
 }
 
 static Cell take_value(Workbook *self, RecordType type)
@@ -177,8 +180,8 @@ static Cell take_value(Workbook *self, RecordType type)
 static bool read_cells(Workbook *self, RecordType type, GError **error)
 {
     bool has_place = type == RECORD_NUMBER || type == RECORD_RK || type == RECORD_MUL_RK ||
-                     type == RECORD_FORMULA || type == RECORD_BOOL_ERR || type == RECORD_LABEL_SST ||
-                     type == RECORD_LABEL || type == RECORD_RICH_STRING;
+                     type == RECORD_FORMULA || type == RECORD_BOOL_ERR ||
+                     type == RECORD_LABEL_SST || type == RECORD_LABEL || type == RECORD_RICH_STRING;
     if (!has_place && type != RECORD_STRING)
         return true;
     if (has_place) {
@@ -234,7 +237,8 @@ static bool read_workbook(Workbook *self, GError **error)
         else if (self->sheet)
             read_global(self, type);
     }
-    return self->damaged ? fail_damaged(self->input, error) : !self->sheet || read_sheet(self, error);
+    return self->damaged ? fail_damaged(self->input, error)
+                         : !self->sheet || read_sheet(self, error);
 }
 
 bool xls_read(const Input *input, GPtrArray *names, Sheet *sheet, GError **error)
@@ -252,6 +256,14 @@ bool xls_read(const Input *input, GPtrArray *names, Sheet *sheet, GError **error
     g_autoptr(GArray) offsets = g_array_new(false, false, sizeof(guint32));
     g_autoptr(GHashTable) codes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GByteArray) styles = g_byte_array_new();
-    return read_workbook(&(Workbook){input, sheet, {(char *)stream->data, stream->len}, .text = text,
-                                     names, strings, offsets, codes, styles}, error);
+    return read_workbook(&(Workbook){input,
+                                     sheet,
+                                     {(char *)stream->data, stream->len},
+                                     .text = text,
+                                     names,
+                                     strings,
+                                     offsets,
+                                     codes,
+                                     styles},
+                         error);
 }

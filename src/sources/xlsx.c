@@ -22,7 +22,8 @@ typedef struct {
     bool has_formula, has_value;
 } Workbook;
 
-static void start_relationship(XmlReader *reader, const char *name G_GNUC_UNUSED, XmlAttributes attributes)
+static void start_relationship(XmlReader *reader, const char *name G_GNUC_UNUSED,
+                               XmlAttributes attributes)
 {
     Workbook *self = (Workbook *)reader;
     const char *id = xml_attribute(attributes, "Id"), *type = xml_attribute(attributes, "Type");
@@ -46,7 +47,8 @@ static void start_in_workbook(XmlReader *reader, const char *name, XmlAttributes
         return;
     if (self->first_visible < 0 && (!state || g_str_equal(state, "visible")))
         self->first_visible = (int)self->names->len;
-    g_ptr_array_add(self->names, pool_take_text(input_pool(self->input), g_utf8_make_valid(title, -1)));
+    g_ptr_array_add(self->names,
+                    pool_take_text(input_pool(self->input), g_utf8_make_valid(title, -1)));
     g_ptr_array_add(self->ids, g_strdup(id));
 }
 
@@ -60,7 +62,8 @@ static void start_in_styles(XmlReader *reader, const char *name, XmlAttributes a
     } else if (g_str_equal(name, "cellXfs") || g_str_equal(name, "cellStyleXfs")) {
         self->in_styles = g_str_equal(name, "cellXfs");
     } else if (g_str_equal(name, "xf") && self->in_styles) {
-        guint8 kind = sheet_kind_of_format(id, g_hash_table_lookup(self->codes, GUINT_TO_POINTER(id)));
+        guint8 kind =
+            sheet_kind_of_format(id, g_hash_table_lookup(self->codes, GUINT_TO_POINTER(id)));
         g_byte_array_append(self->styles, &kind, 1);
     }
 }
@@ -73,7 +76,8 @@ static const char *keep_text(Workbook *self)
         return sheet_keep_text(self->sheet, text);
     g_autoptr(GString) plain = g_string_new(NULL);
     for (const char *at = text->str; *at;) {
-        bool escape = at[0] == '_' && at[1] == 'x' && strspn(at + 2, "0123456789ABCDEFabcdef") == 4 && at[6] == '_';
+        bool escape = at[0] == '_' && at[1] == 'x' &&
+                      strspn(at + 2, "0123456789ABCDEFabcdef") == 4 && at[6] == '_';
         if (escape)
             g_string_append_unichar(plain, g_ascii_strtoull(at + 2, NULL, 16));
         else
@@ -122,7 +126,8 @@ static Cell number_cell(Workbook *self)
     if (*end || !isfinite(number))
         return (Cell){.text = keep_text(self)};
     bool styled = self->style >= 0 && self->style < self->styles->len;
-    return sheet_number(self->sheet, number, styled ? self->styles->data[self->style] : CELL_NUMBER);
+    return sheet_number(self->sheet, number,
+                        styled ? self->styles->data[self->style] : CELL_NUMBER);
 }
 
 static bool end_cell(Workbook *self, GError **error)
@@ -134,7 +139,8 @@ static bool end_cell(Workbook *self, GError **error)
     guint64 index;
     if (text->len == 0) {
         if (self->has_formula && (type != 's' || !self->has_value))
-            cell = (Cell){.kind = CELL_FAULT, .text = "a formula that was saved without its result"};
+            cell =
+                (Cell){.kind = CELL_FAULT, .text = "a formula that was saved without its result"};
     } else if (type == 's' && !self->type[1]) {
         if ((index = g_ascii_strtoull(text->str, NULL, 10)) >= self->strings->len)
             return input_fail(self->input, error, "the workbook is damaged: a text is missing");
@@ -144,7 +150,8 @@ static bool end_cell(Workbook *self, GError **error)
     } else if (type == 'b') {
         cell = (Cell){.kind = CELL_BOOLEAN, .number = *text->str == '1' || *text->str == 't'};
     } else if (type == 'd' && moment_parse((Bytes){text->str, text->len}, &moment)) {
-        cell = (Cell){.kind = moment.has_time ? CELL_TIMESTAMP : CELL_DATE, .microseconds = moment_instant(moment)};
+        cell = (Cell){.kind = moment.has_time ? CELL_TIMESTAMP : CELL_DATE,
+                      .microseconds = moment_instant(moment)};
     } else {
         cell = (Cell){.kind = type == 'e' ? CELL_FAULT : CELL_TEXT, .text = keep_text(self)};
     }
@@ -191,7 +198,17 @@ bool xlsx_read(const Input *input, GPtrArray *names, Sheet *sheet, GError **erro
     g_autoptr(GHashTable) codes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GByteArray) styles = g_byte_array_new();
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
-    Workbook self = {{start_in_workbook}, input, sheet, names, ids, -1, parts, codes, styles, strings, .row = -1};
+    Workbook self = {{start_in_workbook},
+                     input,
+                     sheet,
+                     names,
+                     ids,
+                     -1,
+                     parts,
+                     codes,
+                     styles,
+                     strings,
+                     .row = -1};
     if (archive_has(input, "xl/workbook.bin")) {
         input_fail(input, error, "it is a binary workbook");
         return error_add_hint(error, "save it as .xlsx");

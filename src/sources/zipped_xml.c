@@ -23,22 +23,24 @@ gint64 xml_integer(XmlAttributes attributes, const char *name, gint64 fallback)
     return CLAMP(value, -1, G_MAXINT32);
 }
 
-static void on_start(GMarkupParseContext *context G_GNUC_UNUSED, const char *name, const char **names,
-                     const char **values, void *data, GError **error G_GNUC_UNUSED)
+static void on_start(GMarkupParseContext *context G_GNUC_UNUSED, const char *name,
+                     const char **names, const char **values, void *data,
+                     GError **error G_GNUC_UNUSED)
 {
     XmlReader *reader = data;
     reader->start(reader, local_name(name), (XmlAttributes){names, values});
 }
 
-static void on_end(GMarkupParseContext *context G_GNUC_UNUSED, const char *name, void *data, GError **error)
+static void on_end(GMarkupParseContext *context G_GNUC_UNUSED, const char *name, void *data,
+                   GError **error)
 {
     XmlReader *reader = data;
     if (reader->end)
         reader->end(reader, local_name(name), error);
 }
 
-static void on_text(GMarkupParseContext *context G_GNUC_UNUSED, const char *text, gsize length, void *data,
-                    GError **error G_GNUC_UNUSED)
+static void on_text(GMarkupParseContext *context G_GNUC_UNUSED, const char *text, gsize length,
+                    void *data, GError **error G_GNUC_UNUSED)
 {
     XmlReader *reader = data;
     if (reader->collects)
@@ -53,9 +55,11 @@ typedef struct {
 static bool feed(void *data, Bytes piece, GError **error)
 {
     Parse *parse = data;
-    gsize mark = !parse->started && piece.size >= 3 && memcmp(piece.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    gsize mark =
+        !parse->started && piece.size >= 3 && memcmp(piece.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     parse->started = true;
-    return g_markup_parse_context_parse(parse->context, piece.data + mark, piece.size - mark, error);
+    return g_markup_parse_context_parse(parse->context, piece.data + mark, piece.size - mark,
+                                        error);
 }
 
 bool zipped_xml_read(const Input *input, const char *member, XmlReader *reader, GError **error)
@@ -70,7 +74,8 @@ bool zipped_xml_read(const Input *input, const char *member, XmlReader *reader, 
         g_markup_parse_context_end_parse(context, &failure))
         return true;
     if (failure->domain == G_MARKUP_ERROR)
-        return input_fail(input, error, "the workbook is damaged (%s: %s)", member, failure->message);
+        return input_fail(input, error, "the workbook is damaged (%s: %s)", member,
+                          failure->message);
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }

@@ -23,19 +23,29 @@ typedef struct {
 static const Option options[] = {
     {KEY(url, OPTION_WORD), .mistaken = " uri ",
      .help = "The address, in which {column} stands for that column's value, URL-encoded."},
-    {KEY(url_column, OPTION_COLUMN), .help = "In place of 'url': a column that holds the whole address."},
+    {KEY(url_column, OPTION_COLUMN),
+     .help = "In place of 'url': a column that holds the whole address."},
     {KEY(params, OPTION_SQL), OPTION_MAP, .mistaken = " query parameters ",
      .help = "Query parameters to add to 'url', as {name: SQL}."},
-    {KEY(records, OPTION_WORD), .help = "The path to the list of hits in the answer, of which the first is used."},
-    {KEY(fields, OPTION_TEXT), OPTION_MAP, .help = "The new columns, as {name: path within the hit}, such as location.lat or tags.0."},
-    {KEY(status_field, OPTION_NAME), .help = "A column for the HTTP status, which is 0 without an answer."},
-    {KEY(headers, OPTION_TEXT), OPTION_MAP, .help = "Request headers. ${NAME} in a value is taken from the environment."},
-    {KEY(max_age_hours, OPTION_NUMBER), .fallback = "24", .nullable = true, .range = RANGE_NOT_NEGATIVE,
+    {KEY(records, OPTION_WORD),
+     .help = "The path to the list of hits in the answer, of which the first is used."},
+    {KEY(fields, OPTION_TEXT), OPTION_MAP,
+     .help = "The new columns, as {name: path within the hit}, such as location.lat or tags.0."},
+    {KEY(status_field, OPTION_NAME),
+     .help = "A column for the HTTP status, which is 0 without an answer."},
+    {KEY(headers, OPTION_TEXT), OPTION_MAP,
+     .help = "Request headers. ${NAME} in a value is taken from the environment."},
+    {KEY(max_age_hours, OPTION_NUMBER), .fallback = "24", .nullable = true,
+     .range = RANGE_NOT_NEGATIVE,
      .help = "How long an answer on disk is used instead of asking again; null for ever."},
-    {KEY(max_rate, OPTION_NUMBER), .fallback = "10", .range = RANGE_POSITIVE, .help = "The most requests per second."},
-    {KEY(concurrency, OPTION_INTEGER), .fallback = "4", .range = RANGE_POSITIVE, .max = 32, .help = "The most requests at once."},
-    {KEY(timeout, OPTION_NUMBER), .fallback = "30", .range = RANGE_POSITIVE, .help = "How many seconds to wait for an answer."},
-    {KEY(preview_limit, OPTION_INTEGER), .fallback = "100", .range = RANGE_POSITIVE, .help = "How many rows a preview looks up."},
+    {KEY(max_rate, OPTION_NUMBER), .fallback = "10", .range = RANGE_POSITIVE,
+     .help = "The most requests per second."},
+    {KEY(concurrency, OPTION_INTEGER), .fallback = "4", .range = RANGE_POSITIVE, .max = 32,
+     .help = "The most requests at once."},
+    {KEY(timeout, OPTION_NUMBER), .fallback = "30", .range = RANGE_POSITIVE,
+     .help = "How many seconds to wait for an answer."},
+    {KEY(preview_limit, OPTION_INTEGER), .fallback = "100", .range = RANGE_POSITIVE,
+     .help = "How many rows a preview looks up."},
     {0},
 };
 
@@ -83,7 +93,8 @@ static char *text_of(json_object *value)
     if (!value)
         return NULL;
     bool is_text = json_object_is_type(value, json_type_string);
-    return g_utf8_make_valid(is_text ? json_object_get_string(value) : json_write(value, false), -1);
+    return g_utf8_make_valid(is_text ? json_object_get_string(value) : json_write(value, false),
+                             -1);
 }
 
 /* Many APIs say "no such thing" with 404, which is no fault. */
@@ -91,25 +102,31 @@ static void read_answer(const HttpLookup *settings, const HttpResponse *response
 {
     answer->status = response->status;
     if (!http_succeeded(response) || response->body->len == 0) {
-        answer->failure = http_succeeded(response) || response->status == 404 ? NULL : http_describe(response);
+        answer->failure =
+            http_succeeded(response) || response->status == 404 ? NULL : http_describe(response);
         return;
     }
     g_autoptr(GError) failure = NULL;
-    g_autoptr(json_object) document = json_parse(response->body->str, response->body->len, &failure);
+    g_autoptr(json_object) document =
+        json_parse(response->body->str, response->body->len, &failure);
     answer->failure = failure ? g_strdup("the answer is not JSON") : NULL;
-    json_object *hit = settings->records ? json_at_path(document, settings->records->text) : document;
+    json_object *hit =
+        settings->records ? json_at_path(document, settings->records->text) : document;
     if (settings->records && !json_object_is_type(hit, json_type_object))
         hit = json_length(hit) > 0 ? json_object_array_get_idx(hit, 0) : NULL;
     answer->values = hit ? g_ptr_array_new_with_free_func(g_free) : NULL;
     for (guint i = 0; hit && i < settings->fields->len; i++)
-        g_ptr_array_add(answer->values, text_of(json_at_path(hit, ((const Entry *)settings->fields->pdata[i])->value->text)));
+        g_ptr_array_add(
+            answer->values,
+            text_of(json_at_path(hit, ((const Entry *)settings->fields->pdata[i])->value->text)));
 }
 
 /* A refused key is not kept, since the cache cannot tell when it has been put right. */
 static bool is_lasting(const HttpResponse *response)
 {
     int status = response->status;
-    return status >= 200 && status < 500 && status != 401 && status != 403 && status != 408 && status != 429;
+    return status >= 200 && status < 500 && status != 401 && status != 403 && status != 408 &&
+           status != 429;
 }
 
 static bool look_up(Round *round, HttpClient *client, Answer *answer, GError **error)
@@ -150,7 +167,11 @@ static bool look_up_all(Stage *stage, const HttpLookup *settings, GArray *answer
     if (!headers)
         return false;
     Round round = {stage, settings, answers, .pace = {settings->max_rate}};
-    round.request = (HttpRequest){.accept = "application/json, */*;q=0.5", headers, .timeout = settings->timeout, ANSWER_LIMIT_MB, .pace = &round.pace};
+    round.request = (HttpRequest){.accept = "application/json, */*;q=0.5",
+                                  headers,
+                                  .timeout = settings->timeout,
+                                  ANSWER_LIMIT_MB,
+                                  .pace = &round.pace};
     stage->work_noun = "request";
     stage->work_total = answers->len;
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
@@ -169,7 +190,8 @@ static bool make_url(const State *state, const Batch *batch, guint32 row, GStrin
     g_string_truncate(url, 0);
     for (guint i = 0; i < state->recipe->len; i++) {
         const Ingredient *part = &g_array_index(state->recipe, Ingredient, i);
-        Bytes value = part->column < 0 ? (Bytes){part->text, strlen(part->text)} : vector_bytes(batch->columns[part->column], row);
+        Bytes value = part->column < 0 ? (Bytes){part->text, strlen(part->text)}
+                                       : vector_bytes(batch->columns[part->column], row);
         if (!value.data)
             return false;
         if (part->column < 0 || state->settings->url_column)
@@ -191,7 +213,9 @@ static guint32 *find_addresses(const Relation *self, const Batch *input, GArray 
     g_autoptr(GString) url = g_string_new(NULL);
     guint32 *numbers = g_new(guint32, input->rows + 1);
     for (guint32 row = 0; row < input->rows; row++) {
-        numbers[row] = row < limit && make_url(state, input, row, url) ? key_set_add(seen, url->str, url->len) : NO_ROW;
+        numbers[row] = row < limit && make_url(state, input, row, url)
+                           ? key_set_add(seen, url->str, url->len)
+                           : NO_ROW;
         if (numbers[row] == answers->len)
             g_array_append_vals(answers, &(Answer){g_strdup(url->str)}, 1);
     }
@@ -204,7 +228,8 @@ static void fill_row(const State *state, const Answer *answer, Batch *output, gu
     vector_values(output->columns[state->hit], bool)[row] = answer->values != NULL;
     for (guint i = 0; i < state->settings->fields->len; i++) {
         const char *text = answer->values ? answer->values->pdata[i] : NULL;
-        vector_set_bytes(output->columns[state->first_field + i], row, (Bytes){text, text ? strlen(text) : 0});
+        vector_set_bytes(output->columns[state->first_field + i], row,
+                         (Bytes){text, text ? strlen(text) : 0});
     }
     state->unmatched->count += !answer->values;
     if (answer->failure && tally_add(state->failed, output, row))
@@ -225,11 +250,15 @@ static Batch *apply(Relation *self, Batch *input, GError **error)
         vector_keep(output->columns[i], g_array_ref(answers), (GDestroyNotify)g_array_unref);
     }
     for (guint32 row = 0; row < input->rows; row++)
-        fill_row(state, numbers[row] == NO_ROW ? &(Answer){0} : &g_array_index(answers, Answer, numbers[row]), output, row);
+        fill_row(state,
+                 numbers[row] == NO_ROW ? &(Answer){0}
+                                        : &g_array_index(answers, Answer, numbers[row]),
+                 output, row);
     return output;
 }
 
-static bool add_value(Relation **rows, GArray *recipe, const char *parameter, int column, GError **error)
+static bool add_value(Relation **rows, GArray *recipe, const char *parameter, int column,
+                      GError **error)
 {
     if (column >= 0)
         column = compute_add_cast(rows, column, sql_type(DUCKDB_TYPE_VARCHAR), error);
@@ -242,7 +271,8 @@ static GArray *parse_template(const Node *node, const char *text, GError **error
     GArray *parts = url_template_parse(text, strlen(text), error);
     if (!parts && error) {
         guint32 offset = error_details(*error)->row;
-        error_add_place(error, g_str_equal(text, node->text) ? node_place_within(node, offset, 1) : node->place);
+        error_add_place(error, g_str_equal(text, node->text) ? node_place_within(node, offset, 1)
+                                                             : node->place);
         error_set_row(error, NO_ROW);
     }
     return parts;
@@ -257,7 +287,9 @@ static bool plan_template(const HttpLookup *self, Relation **rows, GArray *recip
         return fail_at(error, self->url->place, "'url' must start with http:// or https://");
     for (guint i = 0; parts && i < parts->len; i++) {
         const UrlPart *part = &g_array_index(parts, UrlPart, i);
-        Place place = g_str_equal(text, self->url->text) ? node_place_within(self->url, part->offset + 1, strlen(part->text)) : self->url->place;
+        Place place = g_str_equal(text, self->url->text)
+                          ? node_place_within(self->url, part->offset + 1, strlen(part->text))
+                          : self->url->place;
         const Node *name = node_new_text(pool, pool_printf(pool, "%s", part->text), place);
         if (!part->is_column)
             g_array_append_vals(recipe, &(Ingredient){name->text, -1}, 1);
@@ -270,12 +302,14 @@ static bool plan_template(const HttpLookup *self, Relation **rows, GArray *recip
 static bool plan_recipe(const HttpLookup *self, Relation **rows, GArray *recipe, GError **error)
 {
     if (self->url_column)
-        return add_value(rows, recipe, NULL, relation_resolve(*rows, self->url_column, error), error);
+        return add_value(rows, recipe, NULL, relation_resolve(*rows, self->url_column, error),
+                         error);
     if (!plan_template(self, rows, recipe, error))
         return false;
     for (guint i = 0; i < self->params->len; i++) {
         const Entry *entry = self->params->pdata[i];
-        if (!add_value(rows, recipe, entry->key->text, compute_add_expression(rows, entry->value, error), error))
+        if (!add_value(rows, recipe, entry->key->text,
+                       compute_add_expression(rows, entry->value, error), error))
             return false;
     }
     return true;
@@ -283,7 +317,8 @@ static bool plan_recipe(const HttpLookup *self, Relation **rows, GArray *recipe,
 
 static int add_column(Relation *self, const Node *name, duckdb_type type)
 {
-    return relation_add_column(self, name ? relation_free_name(self, name->text) : NULL, sql_type(type));
+    return relation_add_column(self, name ? relation_free_name(self, name->text) : NULL,
+                               sql_type(type));
 }
 
 /* The status is made first, since the rejects keep it, but is shown after the fields. */
@@ -316,18 +351,23 @@ static Relation *plan(const void *settings, Relation *input, GError **error)
         add_column(rows, ((const Entry *)self->fields->pdata[i])->key, DUCKDB_TYPE_VARCHAR);
     state->hit = add_column(rows, NULL, DUCKDB_TYPE_BOOLEAN);
     state->unmatched = stage_count(stage, "unmatched");
-    state->failed = stage_tally(stage, "failed requests", "row", "got no values, since the request failed");
-    return with_status_last(stage->rejects ? relation_reject_unless(rows, state->hit, state->first_field) : rows, state);
+    state->failed =
+        stage_tally(stage, "failed requests", "row", "got no values, since the request failed");
+    return with_status_last(
+        stage->rejects ? relation_reject_unless(rows, state->hit, state->first_field) : rows,
+        state);
 }
 
 static bool check(const void *settings, GError **error)
 {
     const HttpLookup *self = settings;
     if (!self->url == !self->url_column)
-        return fail(error, "http_lookup needs either 'url' or 'url_column'%s", self->url ? ", but not both" : "");
+        return fail(error, "http_lookup needs either 'url' or 'url_column'%s",
+                    self->url ? ", but not both" : "");
     if (self->url_column)
         return self->params->len == 0 ||
-               fail_at(error, self->url_column->place, "'params' go with 'url'; a 'url_column' is sent as it is");
+               fail_at(error, self->url_column->place,
+                       "'params' go with 'url'; a 'url_column' is sent as it is");
     g_autoptr(GArray) parts = parse_template(self->url, self->url->text, error);
     return parts != NULL;
 }
@@ -335,15 +375,21 @@ static bool check(const void *settings, GError **error)
 const StepType step_http_lookup = {
     .name = "http_lookup",
     .summary = "Ask a web API about each row, and add values from its JSON answer.",
-    .details = "Each distinct address is asked for once, and a row with a NULL in its address not at all. The new "
-               "columns are text; objects and lists come as JSON. A row without a hit stays, with NULL in them, "
+    .details = "Each distinct address is asked for once, and a row with a NULL in its address not "
+               "at all. The new "
+               "columns are text; objects and lists come as JSON. A row without a hit stays, with "
+               "NULL in them, "
                "unless `rejects` takes it. Write `{{` and `}}` for braces in `url`.\n\n"
-               "Without an answer, or after status 429 or 5xx, a request is tried three times, with the pause that "
+               "Without an answer, or after status 429 or 5xx, a request is tried three times, "
+               "with the pause that "
                "`Retry-After` asks for. Rows whose request failed are counted in a warning.\n\n"
-               "Answers are kept on disk under `TMPDIR`, except failures that may pass and refusals (401, 403). Only "
-               "http and https are followed, `headers` never go on to another host, and an answer may have 16 MB at most.",
-    .example = "type: http_lookup\nurl: https://geocoder.example/search?q={address}\nrecords: results\n"
-               "fields: {lat: location.lat, lon: location.lon}\nrejects: not_found\n",
+               "Answers are kept on disk under `TMPDIR`, except failures that may pass and "
+               "refusals (401, 403). Only "
+               "http and https are followed, `headers` never go on to another host, and an answer "
+               "may have 16 MB at most.",
+    .example =
+        "type: http_lookup\nurl: https://geocoder.example/search?q={address}\nrecords: results\n"
+        "fields: {lat: location.lat, lon: location.lon}\nrejects: not_found\n",
     .known_as = "HTTPCaller and JSONExtractor (FME), Batch Nominatim geocoder (QGIS)",
     .group = "Joins",
     .rejects = "rows without a hit",
