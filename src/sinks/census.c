@@ -8,13 +8,6 @@ static guint all_types(const Census *census)
            census->types[DIMS_ZM];
 }
 
-void census_merge(Census *census, const Census *other)
-{
-    for (Dims dims = DIMS_XY; dims <= DIMS_ZM; dims++)
-        census->types[dims] |= other->types[dims];
-    box_add(&census->extent, other->extent);
-}
-
 ShapeType census_type(const Census *census)
 {
     guint types = all_types(census);

@@ -19,8 +19,6 @@ static inline void census_add(Census *census, Shape shape, Box box)
     }
 }
 
-void census_merge(Census *census, const Census *other);
-
 /* The tightest type that holds them all, once single shapes beside multis of their kind are made
  * multis too. 0 if there is none. */
 ShapeType census_type(const Census *census);

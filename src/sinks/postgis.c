@@ -154,27 +154,27 @@ static bool adapt(Table *table, GError **error)
 
 static bool check(const SinkLayer *layer, GError **error)
 {
-    g_autoptr(PGconn) server = server_connect(layer->file->path, error);
+    g_autoptr(PGconn) server = pg_connect(layer->file->path, error);
     return server && load_check(server, &(Load){layer->name, layer->table}, error);
 }
 
 static Transaction *begin(SinkFile *file, GError **error)
 {
-    PGconn *server = server_connect(file->path, error);
+    PGconn *server = pg_connect(file->path, error);
     if (!server)
         return NULL;
     Transaction *self = pool_new0(file->pool, Transaction);
     *self = (Transaction){pool_keep(file->pool, server, (GDestroyNotify)PQfinish),
                           pool_list(file->pool)};
-    return server_run(server, error, "BEGIN") ? self : NULL;
+    return pg_run(server, error, "BEGIN") ? self : NULL;
 }
 
 static bool claim(PGconn *server, const char *name, GError **error)
 {
-    g_autoptr(PGresult) taken = server_ask(
+    g_autoptr(PGresult) taken = pg_ask(
         server, error, "SELECT pg_try_advisory_xact_lock(hashtext('ducksoup'), hashtext(%L || %L))",
         strchr(name, '.') ? "" : "public.", name);
-    return taken && (*result_value(taken) == 't' ||
+    return taken && (*pg_value(taken) == 't' ||
                      fail(error, "the table '%s' is being written by another run", name));
 }
 
@@ -190,10 +190,10 @@ static bool start_copy(PGconn *server, const Load *load, GError **error)
         g_string_append(columns, ", geom geometry");
         g_string_append(copied, ", geom");
     }
-    return server_run(server, error,
-                      "CREATE TEMP TABLE %s (number bigserial%s) ON COMMIT DROP;"
-                      "COPY %s (%s) FROM STDIN",
-                      load->rows, columns->str, load->rows, copied->str + 1);
+    return pg_run(server, error,
+                  "CREATE TEMP TABLE %s (number bigserial%s) ON COMMIT DROP;"
+                  "COPY %s (%s) FROM STDIN",
+                  load->rows, columns->str, load->rows, copied->str + 1);
 }
 
 static bool copy_rows(PGconn *server, Load *load, Stream *rows, GError **error)
@@ -201,11 +201,11 @@ static bool copy_rows(PGconn *server, Load *load, Stream *rows, GError **error)
     g_autoptr(Batch) batch = NULL;
     while (stream_next(rows, &batch, error)) {
         if (!batch)
-            return server_end_copy(server, error);
+            return pg_end_copy(server, error);
         for (guint32 row = 0; row < batch->rows; row++) {
             Bytes line = vector_bytes(batch->columns[load->table->encoded], row);
             census_add(&load->census, table_shape(load->table, batch, row), BOX_EMPTY);
-            if (!server_copy(server, line.data, line.size, error))
+            if (!pg_copy(server, line.data, line.size, error))
                 return false;
         }
     }
@@ -236,12 +236,12 @@ static bool finish(SinkFile *file, GError **error)
         if (!load_apply(self->server, load, error))
             return stage_blame(load->table->rows->stage, NULL, error);
     }
-    return server_run(self->server, error, "SET CONSTRAINTS ALL IMMEDIATE");
+    return pg_run(self->server, error, "SET CONSTRAINTS ALL IMMEDIATE");
 }
 
 static bool commit(SinkFile *file, const char *path G_GNUC_UNUSED, GError **error)
 {
-    return server_commit(((Transaction *)file->state)->server, error);
+    return pg_commit(((Transaction *)file->state)->server, error);
 }
 
 const Format format_postgis = {

@@ -160,7 +160,7 @@ static bool write_zipped(const SinkLayer *layer, GError **error)
     g_autofree char *folder = g_path_get_dirname(layer->file->path);
     g_autofree char *stem = g_build_filename(folder, "layer", NULL);
     g_autofree char *path = g_strconcat(stem, ".shp", NULL);
-    g_autoptr(Zip) zip = write_files(layer, path, error) ? zip_open(layer->file, error) : NULL;
+    g_autoptr(Zip) zip = write_files(layer, path, error) ? zip_begin(layer->file, error) : NULL;
     bool done = zip && pack(zip, layer, stem, ".shp", error);
     for (const char *const *ending = companions; done && *ending; ending++)
         done = pack(zip, layer, stem, *ending, error);

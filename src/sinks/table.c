@@ -42,14 +42,25 @@ static int compute(Table *table, const TableColumn *column, const char *sql, GEr
     return compute_add(&table->rows, error, "%s", filled);
 }
 
-bool table_convert(Table *table, TableColumn *column, const char *sql, GError **error)
+static bool replace(const Table *table, TableColumn *column, int at)
 {
-    int at = compute(table, column, sql, error);
     if (at < 0)
         return false;
     column->at = at;
     column->type = relation_column(table->rows, at)->type;
     return true;
+}
+
+bool table_convert(Table *table, TableColumn *column, const char *sql, GError **error)
+{
+    return replace(table, column, compute(table, column, sql, error));
+}
+
+bool table_cast(Table *table, TableColumn *column, const char *type, GError **error)
+{
+    const char *name = relation_column(table->rows, column->at)->name;
+    table->rows = compute_new(table->rows);
+    return replace(table, column, compute_add(&table->rows, error, "CAST(%I AS %s)", name, type));
 }
 
 typedef struct {

@@ -66,6 +66,9 @@ Tally *table_tally(Table *table, const TableColumn *column, const char *label, c
 /* Replaces the column's values. */
 MUST_CHECK bool table_convert(Table *table, TableColumn *column, const char *sql, GError **error);
 
+/* `type` is an SQL type's name. */
+MUST_CHECK bool table_cast(Table *table, TableColumn *column, const char *type, GError **error);
+
 /* Counts the rows where `condition` holds. */
 MUST_CHECK bool table_count_where(Table *table, const TableColumn *column, const char *condition,
                                   Tally *tally, GError **error);

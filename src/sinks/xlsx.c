@@ -265,7 +265,7 @@ static bool write_layer(const SinkLayer *layer, GError **error)
     GPtrArray *names = file->state = file->state ? file->state : pool_list(file->pool);
     g_ptr_array_add(names, (void *)layer->name);
     g_autofree char *member = g_strdup_printf("xl/worksheets/sheet%u.xml", names->len);
-    g_autoptr(Zip) zip = zip_open(file, error);
+    g_autoptr(Zip) zip = zip_begin(file, error);
     return zip && zip_start(zip, member, error) && write_sheet(zip, layer, error) &&
            zip_finish(zip, error);
 }
@@ -301,7 +301,7 @@ static bool finish(SinkFile *file, GError **error)
             types, "<Override PartName=\"/xl/worksheets/sheet%u.xml\" " CONTENT "worksheet+xml\"/>",
             n);
     }
-    g_autoptr(Zip) zip = zip_open(file, error);
+    g_autoptr(Zip) zip = zip_begin(file, error);
     return zip && add_part(zip, "[Content_Types].xml", types->str, "</Types>", error) &&
            add_part(zip, "_rels/.rels",
                     RELATIONS_START "<Relationship Id=\"book\" Type=\"" RELATIONS

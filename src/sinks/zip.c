@@ -17,7 +17,7 @@ static bool fail_zip(const Zip *self, GError **error)
     return sink_fail_to_write(self->shown, errno ? errno : EIO, error);
 }
 
-Zip *zip_open(const SinkFile *file, GError **error)
+Zip *zip_begin(const SinkFile *file, GError **error)
 {
     g_autoptr(GdalLog) quiet = gdal_log_new();
     char *options[] = {file->layers > 0 ? "APPEND=TRUE" : NULL, NULL};

@@ -6,7 +6,7 @@
 typedef struct Zip Zip;
 
 /* Opens the archive at the file's path, or creates it before the first layer. */
-MUST_CHECK Zip *zip_open(const SinkFile *file, GError **error);
+MUST_CHECK Zip *zip_begin(const SinkFile *file, GError **error);
 void zip_free(Zip *zip);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Zip, zip_free)
 

@@ -1,8 +1,7 @@
 #include "sinks/gpkg/index.h"
 
-#include <float.h>
-
 #include "geom/rtree.h"
+#include "sinks/floats.h"
 
 /* A node is its depth (in the root only), its number of cells, and room for the cells. */
 enum { NODE_HEADER = 4, CELL_SIZE = 24, MOST_CELLS = 51, MOST_LEVELS = 12 };
@@ -56,25 +55,16 @@ static void plan(Packing *self)
         self->levels[level].first = number;
 }
 
-/* The greatest float that is not above `value`, as bits. */
-static guint32 float_below(double value)
-{
-    if (value < -FLT_MAX)
-        return 0xff800000;
-    float near = (float)MIN(value, FLT_MAX);
-    guint32 bits;
-    memcpy(&bits, &near, sizeof bits);
-    return bits + (near > value) * (bits >> 31 ? 1 : -1);
-}
-
 static void put_cell(guint8 *at, guint64 id, Box box)
 {
-    const guint32 sign = 1U << 31;
+    const union {
+        float reals[4];
+        guint32 bits[4];
+    } sides = {{float_below(box.xmin), float_above(box.xmax), float_below(box.ymin),
+                float_above(box.ymax)}};
     put_big_endian(at, id, 8);
-    put_big_endian(at + 8, float_below(box.xmin), 4);
-    put_big_endian(at + 12, float_below(-box.xmax) ^ sign, 4);
-    put_big_endian(at + 16, float_below(box.ymin), 4);
-    put_big_endian(at + 20, float_below(-box.ymax) ^ sign, 4);
+    for (int i = 0; i < 4; i++)
+        put_big_endian(at + 8 + 4 * i, sides.bits[i], 4);
 }
 
 static void add_node(const Packing *self, Tree *tree, guint level, guint32 node)

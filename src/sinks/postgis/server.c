@@ -38,7 +38,7 @@ static bool await_connection(PGconn *server, GError **error)
            fail_server(server, "cannot connect to the database", error);
 }
 
-PGconn *server_connect(const char *url, GError **error)
+PGconn *pg_connect(const char *url, GError **error)
 {
     /* libpq's own words about a URL that it cannot read would quote a part of the password. */
     PQconninfoOption *parsed = PQconninfoParse(url, NULL);
@@ -54,7 +54,7 @@ PGconn *server_connect(const char *url, GError **error)
         PQconnectStartParams(keys, (const char *[]){url, "UTF8", "ducksoup", NULL}, true);
     PQsetNoticeProcessor(server, ignore_notice, NULL);
     bool ready = await_connection(server, error) &&
-                 server_run(server, error, "SET standard_conforming_strings = on");
+                 pg_run(server, error, "SET standard_conforming_strings = on");
     return ready ? g_steal_pointer(&server) : NULL;
 }
 
@@ -103,7 +103,7 @@ static PGresult *ask(PGconn *server, GError **error, const char *format, va_list
     return sent ? last_result(server, error) : NULL;
 }
 
-PGresult *server_ask(PGconn *server, GError **error, const char *format, ...)
+PGresult *pg_ask(PGconn *server, GError **error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -112,7 +112,7 @@ PGresult *server_ask(PGconn *server, GError **error, const char *format, ...)
     return result;
 }
 
-bool server_run(PGconn *server, GError **error, const char *format, ...)
+bool pg_run(PGconn *server, GError **error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -121,7 +121,7 @@ bool server_run(PGconn *server, GError **error, const char *format, ...)
     return result;
 }
 
-bool server_copy(PGconn *server, const char *data, gsize size, GError **error)
+bool pg_copy(PGconn *server, const char *data, gsize size, GError **error)
 {
     if (size > G_MAXINT / 2)
         return fail(error, "a row of PostgreSQL cannot be larger than 1 GB");
@@ -129,7 +129,7 @@ bool server_copy(PGconn *server, const char *data, gsize size, GError **error)
            fail_server(server, "lost the database", error);
 }
 
-bool server_end_copy(PGconn *server, GError **error)
+bool pg_end_copy(PGconn *server, GError **error)
 {
     if (PQputCopyEnd(server, NULL) != 1)
         return fail_server(server, "lost the database", error);
@@ -137,14 +137,14 @@ bool server_end_copy(PGconn *server, GError **error)
     return result;
 }
 
-bool server_commit(PGconn *server, GError **error)
+bool pg_commit(PGconn *server, GError **error)
 {
     g_autoptr(PGresult) result = PQexec(server, "COMMIT");
     return PQresultStatus(result) == PGRES_COMMAND_OK ||
            fail_server(server, "the database did not confirm the changes", error);
 }
 
-const char *result_value(const PGresult *result)
+const char *pg_value(const PGresult *result)
 {
     return PQntuples(result) > 0 && !PQgetisnull(result, 0, 0) ? PQgetvalue(result, 0, 0) : NULL;
 }

@@ -1,0 +1,18 @@
+/* Writes a Parquet file. Its pages are encoded and compressed on as many threads as may compute. */
+#pragma once
+
+#include "sinks/parquet/schema.h"
+#include "sinks/sink.h"
+
+typedef struct ParquetFile ParquetFile;
+
+MUST_CHECK ParquetFile *parquet_open(const SinkFile *file, const ParquetSchema *schema,
+                                     GError **error);
+void parquet_free(ParquetFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ParquetFile, parquet_free)
+
+/* `batch` has the schema's columns. */
+MUST_CHECK bool parquet_add(ParquetFile *file, Batch *batch, GError **error);
+
+/* `metadata` is keys and values in turn. */
+MUST_CHECK bool parquet_finish(ParquetFile *file, const GPtrArray *metadata, GError **error);
