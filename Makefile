@@ -78,5 +78,8 @@ endef
 $(ENV)/.ready: environment.yml
 	$(call create_environment,$(ENV),$<)
 
+# GDAL's validator runs without the Python bindings that its package asks for.
+GPKG_VALIDATOR = gdal-utils==3.13.2.0
 $(ENV)/.test-tools: tests/requirements.txt $(ENV)/.ready
-	@cmp -s $< $@ || { python -m pip install -q --root-user-action ignore -r $< && cp $< $@; }
+	@cmp -s $< $@ || { python -m pip install -q --root-user-action ignore -r $< && \
+	  python -m pip install -q --root-user-action ignore --no-deps $(GPKG_VALIDATOR) && cp $< $@; }

@@ -48,12 +48,15 @@ static bool write_layer(const SinkLayer *layer, GError **error)
     g_autoptr(Survey) survey = survey_take(layer, error);
     if (!survey || !survey_require_one_kind(survey, error) || !copy_existing(layer->file, error))
         return false;
-    bool wide = false;
-    for (guint i = 0; i < table->columns->len; i++)
+    bool wide = false, zoned = false, local = false;
+    for (guint i = 0; i < table->columns->len; i++) {
         wide |= is_wide(&survey->spans[i]);
+        zoned |= table_column(table, i)->type->id == DUCKDB_TYPE_TIMESTAMP_TZ;
+        local |= table_column(table, i)->type->id == DUCKDB_TYPE_TIMESTAMP;
+    }
     g_autofree char *key = g_strconcat("FID=", table_free_name(table, "OBJECTID"), NULL);
     g_autofree char *shape = g_strconcat("GEOMETRY_NAME=", table_free_name(table, "SHAPE"), NULL);
-    const char *options[] = {key, shape,
+    const char *options[] = {key, shape, zoned && !local ? "TIME_IN_UTC=YES" : "TIME_IN_UTC=NO",
                              wide ? "TARGET_ARCGIS_VERSION=ARCGIS_PRO_3_2_OR_LATER" : NULL, NULL};
     OgrTarget target = {"OpenFileGDB",
                         layer->file->path,

@@ -228,7 +228,7 @@ static OGRLayerH create_layer(GDALDatasetH dataset, const Survey *survey, const 
         GDALDatasetCreateLayer(dataset, survey->layer->name, reference,
                                dims ? OGR_GT_SetModifier(type, dims & DIMS_Z, dims & DIMS_M) : type,
                                (char **)target->options);
-    OSRRelease(reference);
+    g_clear_pointer(&reference, OSRRelease);
     for (guint i = 0; layer && i < table->columns->len; i++) {
         OGRFieldDefnH field = field_of(table_column(table, i));
         if (target->define)

@@ -234,7 +234,8 @@ static bool add_wkt2_column(Catalog *self, GError **error)
     return wgs84 &&
            run(self, error,
                "ALTER TABLE gpkg_spatial_ref_sys"
-               " ADD COLUMN definition_12_063 TEXT NOT NULL DEFAULT 'undefined';"
+               " ADD COLUMN definition_12_063 TEXT NOT NULL DEFAULT '';"
+               "UPDATE gpkg_spatial_ref_sys SET definition_12_063 = 'undefined';"
                "UPDATE gpkg_spatial_ref_sys SET definition_12_063 = %L WHERE srs_id = 4326;"
                "INSERT INTO gpkg_extensions VALUES ('gpkg_spatial_ref_sys', 'definition_12_063',"
                " 'gpkg_crs_wkt', 'http://www.geopackage.org/spec120/#extension_crs_wkt',"
@@ -402,15 +403,19 @@ guint32 catalog_root_page(Catalog *self, const char *table)
 bool catalog_retire(SinkFile *file, const char *path, GError **error)
 {
     static const char *const endings[] = {"-wal", "-shm", "-journal"};
+    g_autoptr(GPtrArray) sides = g_ptr_array_new_with_free_func(g_free);
+    bool found = false;
     for (gsize i = 0; i < G_N_ELEMENTS(endings); i++) {
-        g_autofree char *side = g_strconcat(path, endings[i], NULL);
-        if (!g_file_test(side, G_FILE_TEST_EXISTS))
-            continue;
-        sqlite3 *old = open_existing(path);
-        sqlite3_exec(old, "PRAGMA schema_version; PRAGMA wal_checkpoint(FULL)", NULL, NULL, NULL);
-        sqlite3_close(old);
-        if (unlink(side) != 0 && errno != ENOENT)
-            return sink_fail_to_write(file->shown, errno, error);
+        g_ptr_array_add(sides, g_strconcat(path, endings[i], NULL));
+        found |= g_file_test(sides->pdata[i], G_FILE_TEST_EXISTS);
     }
+    if (!found)
+        return true;
+    sqlite3 *old = open_existing(path);
+    sqlite3_exec(old, "PRAGMA schema_version; PRAGMA wal_checkpoint(FULL)", NULL, NULL, NULL);
+    sqlite3_close(old);
+    for (guint i = 0; i < sides->len; i++)
+        if (unlink(sides->pdata[i]) != 0 && errno != ENOENT)
+            return sink_fail_to_write(file->shown, errno, error);
     return true;
 }

@@ -324,6 +324,23 @@ static bool insert(const Target *self, GError **error)
                   self->quoted, names->str, values->str, self->load->rows, updated);
 }
 
+/* Numbers that were written to a counter's column must not come from the counter again. */
+static bool advance_counters(const Target *self, GError **error)
+{
+    for (int i = 0; i < PQntuples(self->columns); i++) {
+        bool whole =
+            g_str_equal(type_at(self, i), "bigint") || g_str_equal(type_at(self, i), "integer");
+        if (whole && fills_itself(self, i) && table_find(self->load->table, name_at(self, i)) &&
+            !pg_run(self->server, error,
+                    "SELECT setval(counter, most) FROM pg_get_serial_sequence(%L, %L) AS counter,"
+                    " (SELECT max(%I) AS most FROM %s) AS written"
+                    " WHERE most > coalesce(pg_sequence_last_value(counter::regclass), 0)",
+                    self->quoted, name_at(self, i), name_at(self, i), self->quoted))
+            return false;
+    }
+    return true;
+}
+
 static bool clear(Target *self, GError **error)
 {
     if (has_same_columns(self))
@@ -343,7 +360,7 @@ bool load_apply(PGconn *server, const Load *load, GError **error)
         return false;
     if (PQntuples(target.columns) > 0)
         return check_columns(&target, error) && check_fits(&target, error) &&
-               insert(&target, error);
+               insert(&target, error) && advance_counters(&target, error);
     return create(&target, error) && insert(&target, error) &&
            (load->table->geometry < 0 ||
             pg_run(server, error, "CREATE INDEX ON %s USING gist (geom)", target.quoted)) &&

@@ -1,0 +1,171 @@
+"""PostGIS output, on a real server."""
+
+import signal
+import subprocess
+import time
+
+import pytest
+from outputs import config_of, files
+
+POINT = "POINT (1 2)"
+TYPES = "SELECT attname || ' ' || format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = '{}'::regclass AND attnum > 0 ORDER BY attnum"
+
+
+def test_every_type_arrives(sanitized, postgis):
+    cases = {
+        "flag": ("true", "boolean", True),
+        "tiny": ("-5::TINYINT", "smallint", -5),
+        "huge": ("170141183460469231731687303715884105727", "numeric", 2**127 - 1),
+        "real": ("0.1::DOUBLE + 0.2", "double precision", 0.1 + 0.2),
+        "nan": ("'nan'::FLOAT", "real", "NaN"),
+        "money": ("12.5::DECIMAL(9, 2)", "numeric(9,2)", 12.5),
+        'Odd "name"': ("e'a\\tb\\n\\\\N ''鴨'", "text", "a\tb\n\\N '鴨"),
+        "blank": ("''", "text", ""),
+        "nothing": ("NULL::VARCHAR", "text", None),
+        "raw": ("'\\x00a'::BLOB", "bytea", "\\x0061"),
+        "day": ("DATE '0044-03-15 (BC)'", "date", "0044-03-15 BC"),
+        "never": ("'infinity'::TIMESTAMP", "timestamp without time zone", "infinity"),
+        "at": (
+            "TIMESTAMPTZ '2020-01-02 03:04:05.000006+02'",
+            "timestamp with time zone",
+            "2020-01-02T01:04:05.000006+00:00",
+        ),
+        "wait": ("INTERVAL '-3 days 2 hours'", "interval", "-3 days +02:00:00"),
+        "nested": ("{'a': [1, NULL]}", "jsonb", {"a": [1, None]}),
+        "fid": ("7", "integer", 7),
+    }
+    columns = {name: case[0] for name, case in cases.items()}
+    shapes = ["POINT Z (1 2 3)", "MULTIPOINT Z ((4 5 6))", None]
+    config = config_of(sanitized, postgis.url, shapes, layer={"layer": "New.Ducks"}, **columns)
+    done = sanitized.run(config, env={"TZ": "Asia/Tokyo"})
+    assert postgis.password not in done.stdout + done.stderr
+    assert postgis.execute(TYPES.format('"New"."Ducks"')).split("\n") == [
+        "fid_1 bigint",
+        *(f"{name} {case[1]}" for name, case in cases.items()),
+        "geom geometry(MultiPointZ,32633)",
+    ]
+    first = postgis.rows('SELECT * FROM "New"."Ducks" WHERE fid_1 = 1')[0]
+    assert {name: first[name] for name in cases} == {name: case[2] for name, case in cases.items()}
+    assert postgis.execute('SELECT ST_AsEWKT(geom) FROM "New"."Ducks" ORDER BY fid_1').split(
+        "\n"
+    ) == [
+        "SRID=32633;MULTIPOINT(1 2 3)",
+        "SRID=32633;MULTIPOINT(4 5 6)",
+    ]
+    assert "gist (geom)" in postgis.execute(
+        "SELECT indexdef FROM pg_indexes WHERE tablename = 'Ducks'"
+    )
+
+
+def test_replace_keeps_the_views_of_a_table_whose_columns_stay(project, postgis):
+    project.run(config_of(project, postgis.url, ["MULTIPOINT ((0 0))"] * 2, v=[1, 2]))
+    postgis.execute("CREATE VIEW seen AS SELECT fid, v, ST_AsText(geom) FROM out")
+    project.run(config_of(project, postgis.url, [POINT], v=[3]))
+    assert postgis.execute("TABLE seen") == "1|3|MULTIPOINT((1 2))"
+    changed = config_of(project, postgis.url, [POINT], v=["text"])
+    assert "view seen depends on table" in project.fail(changed)
+    postgis.execute("DROP VIEW seen")
+    assert "the table 'out' exists, and 'overwrite' is false" in project.fail(
+        changed | {"overwrite": False}
+    )
+    project.run(changed)
+    assert postgis.execute("SELECT v FROM out") == "text"
+
+
+def test_a_config_may_read_the_table_that_it_replaces(project, postgis):
+    project.run(config_of(project, postgis.url, [POINT] * 5000))
+    source = {"id": "out", "uri": postgis.url, "layer": "out"}
+    mapping = [{"to": "fid", "from": "fid"}, {"to": "i", "expr": "i + 1"}]
+    project.run({"sources": [source], "mapping": mapping, "output": postgis.url})
+    assert postgis.execute("SELECT min(i), max(i) FROM out") == "1|5000"
+    assert postgis.execute("INSERT INTO out DEFAULT VALUES RETURNING fid") == "5001"
+
+
+def test_append_fits_the_rows_to_the_table(sanitized, postgis):
+    postgis.execute(
+        "CREATE TABLE out (id serial, n integer, name varchar(3), shape geometry(MultiPoint, 32633));"
+        "INSERT INTO out (n) VALUES (0)"
+    )
+
+    def append(shapes=(POINT,), **columns):
+        return config_of(sanitized, postgis.url, list(shapes), **columns) | {"mode": "append"}
+
+    sanitized.run(append(N=[2.0], name=["Ada"]))
+    for columns, words in [
+        ({"n": [2.5]}, "the value 2.5 of 'n' does not fit the table's integer"),
+        ({"name": ["Adam"]}, "the value Adam of 'name' does not fit"),
+        ({"nmae": ["Ada"]}, "did you mean 'name'?"),
+        ({"name": ["a\0"]}, "holds a NUL character"),
+        ({"n": [1], "shapes": ["LINESTRING (0 0, 1 1)"]}, "does not match column type"),
+        (
+            {"n": [1], "layer": {"crs": "EPSG:4326"}},
+            "has the SRID 32633, but the layer is in EPSG:4326",
+        ),
+    ]:
+        assert words in sanitized.fail(append(**columns))
+    rows = postgis.execute("SELECT id, n, name, ST_AsText(shape) FROM out ORDER BY id")
+    assert rows == "1|0||\n2|2|Ada|MULTIPOINT((1 2))"
+
+
+@pytest.mark.parametrize("first_mode", ["replace", "upsert"])
+def test_upsert_updates_by_key_and_adds_the_rest(project, postgis, first_mode):
+    def upsert(mode="upsert", **columns):
+        return config_of(project, postgis.url, layer={"mode": mode, "key": ["a", "B"]}, **columns)
+
+    project.run(upsert(first_mode, a=[1, 1], b=["x", "y"], v=["old", "old"]))
+    project.run(upsert(a=[2, 1], b=["x", "y"], v=["added", None]))
+    assert "several rows have the key 3, z" in project.fail(upsert(a=[3, 3], b=["z", "z"]))
+    assert "a row has NULL in 'key'" in project.fail(upsert(a=[3, None], b=["z", "z"]))
+    assert "the layer has no column 'B'" in project.fail(upsert(a=[3]))
+    assert postgis.execute("SELECT * FROM out ORDER BY fid") == "1|1|x|old\n2|1|y|\n3|2|x|added"
+
+
+@pytest.mark.parametrize("value", ["if(i = 2999, error('quack'), i)", "-i"])
+def test_a_failed_run_leaves_every_table_and_file_as_it_was(sanitized, postgis, value):
+    postgis.execute(
+        "CREATE TABLE a AS SELECT 'old' AS v; CREATE TABLE c (v bigint CONSTRAINT quack CHECK (v >= 0))"
+    )
+    config = config_of(sanitized, postgis.url, rows=3000)
+    config["layers"] = [
+        {"layer": "a"},
+        {"layer": "b"},
+        {"layer": "file", "output": "out.gpkg"},
+        {"layer": "c", "mode": "append", "mapping": [{"to": "v", "expr": value}]},
+    ]
+    assert "quack" in sanitized.fail(config)
+    assert (
+        postgis.execute("SELECT v, to_regclass('b'), (SELECT count(*) FROM c) FROM a") == "old||0"
+    )
+    assert files(sanitized.folder) == []
+
+
+def test_a_run_that_waits_for_a_lock_refuses_a_second_and_can_be_interrupted(project, postgis):
+    config = config_of(project, postgis.url, v=["old"])
+    project.run(config)
+
+    def await_lock(granted):
+        sql = f"SELECT 1 FROM pg_locks WHERE relation = 'out'::regclass AND granted = {granted}"
+        deadline = time.monotonic() + 60
+        while not postgis.execute(sql):
+            assert time.monotonic() < deadline
+
+    psql = [postgis.prefix / "bin/psql", "-Xq", postgis.url]
+    with subprocess.Popen(psql, stdin=subprocess.PIPE, text=True) as holder:
+        print("BEGIN; LOCK out IN ACCESS SHARE MODE;", file=holder.stdin, flush=True)
+        await_lock(True)
+        with project.start("run", "config.yaml", "--no-history") as first:
+            try:
+                await_lock(False)
+                assert "the table 'out' is being written by another run" in project.fail(config)
+            finally:
+                first.send_signal(signal.SIGINT)
+            assert first.wait() == 130
+    assert postgis.execute("SELECT v FROM out") == "old"
+
+
+def test_a_wrong_password_is_not_shown(project, postgis):
+    url = postgis.url.replace(postgis.password, "wrong-quack")
+    for config, env in [({"output": url}, None), ({"output": "${env:DB}"}, {"DB": url})]:
+        message = project.fail(config_of(project, "") | config, env=env)
+        assert "password authentication failed" in message
+        assert "wrong-quack" not in message
