@@ -111,7 +111,7 @@ static bool open_query(Input *input, const Node *where, GError **error)
         url_add_parameter(url, "where", where->text, -1);
     url_copy_parameters(url, input->path, OWN_PARAMETERS);
     url_copy_parameters(url, "?where=1%3D1&outFields=*", "");
-    g_autofree char *window = service_spell_box(box_shared(input->window, WHOLE_GLOBE));
+    g_autofree char *window = window_spell(box_shared(input->window, WHOLE_GLOBE));
     if (window && !url_has_parameter(url->str, "geometry")) {
         url_add_parameter(url, "geometry", window, -1);
         url_copy_parameters(

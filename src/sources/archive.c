@@ -18,7 +18,7 @@ static bool starts_with(const Input *input, const char *magic)
 
 static bool is_gzip(const Input *input)
 {
-    return starts_with(input, "\x1f\x8b");
+    return starts_with(input, name_has_suffix(input->path, ".gz") ? "\x1f" : "\x1f\x8b");
 }
 
 static char *member_path(const Input *input, const char *member)

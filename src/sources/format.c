@@ -99,6 +99,17 @@ bool source_is_null_value(const Source *source, Bytes text)
     return false;
 }
 
+char *window_spell(Box box)
+{
+    if (box_is_empty(box))
+        return NULL;
+    char sides[4][G_ASCII_DTOSTR_BUF_SIZE];
+    double values[] = {box.xmin, box.ymin, box.xmax, box.ymax};
+    for (int i = 0; i < 4; i++)
+        g_ascii_dtostr(sides[i], sizeof sides[i], values[i]);
+    return g_strjoin(",", sides[0], sides[1], sides[2], sides[3], NULL);
+}
+
 GString *file_read_start(const char *path, gsize size)
 {
     FILE *file = fopen(path, "rbe");

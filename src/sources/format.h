@@ -109,6 +109,9 @@ void input_name_row_id(Input *input, int column);
 /* Sets Input.crs from any text that crs_get takes. One that it refuses is a warning. */
 void input_set_crs(Input *input, const char *definition);
 
+/* "xmin,ymin,xmax,ymax", or NULL for an empty box. */
+char *window_spell(Box box);
+
 /* Up to `size` bytes from the start of a file, or NULL if it cannot be read. A zero follows them.
  */
 GString *file_read_start(const char *path, gsize size);

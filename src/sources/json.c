@@ -9,13 +9,20 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* Without these, DuckDB takes 01-02-03 for a date, and objects with many keys for maps. */
 #define READ_JSON                                                                                  \
     "FROM read_json(%L, hive_partitioning = false, compression = 'uncompressed', "                 \
-    "maximum_object_size = 67108864, dateformat = '%%Y-%%m-%%d', timestampformat = 'iso'"
+    "maximum_object_size = 67108864"
+/* From all rows, and with objects as structs however many keys they have. */
 #define GUESS_TYPES                                                                                \
     ", sample_size = -1, maximum_depth = 32, map_inference_threshold = -1, "                       \
-    "field_appearance_threshold = 0)"
+    "field_appearance_threshold = 0"
+/* No date matches these. */
+#define NO_DATES ", dateformat = '%%Y no', timestampformat = '%%Y no'"
+
+/* A column as DuckDB sees it. */
+typedef struct {
+    const char *name, *type, *dateless;
+} Guess;
 
 static bool fail_path(const Input *input, json_object *document, GError **error)
 {
@@ -100,36 +107,84 @@ static bool may_be_renamed(const char *name, GHashTable *seen)
     return g_hash_table_contains(seen, stem);
 }
 
-static char *state_types(const char *file, duckdb_result *described)
+/* `type` with text in place of its dates, at any depth. */
+static char *without_dates(const char *type)
 {
-    g_autoptr(GString) sql = g_string_new(NULL);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    bool renamed = false;
-    sql_append(sql, READ_JSON ", columns = {", file);
-    for (idx_t row = 0; row < duckdb_row_count(described); row++) {
-        char *name = duckdb_value_varchar(described, 0, row),
-             *type = duckdb_value_varchar(described, 1, row);
-        /* Rows that are no objects come as the one column "json". */
-        renamed |= may_be_renamed(name, seen) || g_str_equal(name, "json");
-        sql_append(sql, "%s%I: %L", row > 0 ? ", " : "", name, type);
-        duckdb_free(name);
-        duckdb_free(type);
-    }
-    return renamed ? NULL : g_strconcat(sql->str, "})", NULL);
+    g_autoptr(GRegex) date = g_regex_new(
+        "\"[^\"]*\"(*SKIP)(*F)|(?<=^|[^,] )(DATE|TIMESTAMP( WITH TIME ZONE)?)(?=[,)[]|$)", 0, 0, NULL);
+    return g_regex_replace_literal(date, type, -1, 0, "VARCHAR", 0, NULL);
 }
 
-/* Guessing takes a pass over the whole file each time that a query is bound, so it is done once. */
+static GArray *guess_fields(const Input *input, const char *file, GError **error)
+{
+    g_autofree char *sql = sql_format("DESCRIBE " READ_JSON GUESS_TYPES ")", file);
+    duckdb_result described;
+    if (!database_execute(input->stage->session->database, sql, &described, error))
+        return NULL;
+    GArray *fields = pool_array(input_pool(input), sizeof(Guess));
+    for (idx_t row = 0; row < duckdb_row_count(&described); row++) {
+        Guess guess = {pool_keep(input_pool(input), duckdb_value_varchar(&described, 0, row), duckdb_free),
+                       pool_keep(input_pool(input), duckdb_value_varchar(&described, 1, row), duckdb_free)};
+        guess.dateless = pool_take_text(input_pool(input), without_dates(guess.type));
+        g_array_append_val(fields, guess);
+    }
+    duckdb_destroy_result(&described);
+    return fields;
+}
+
+/* DuckDB takes 01-02-03 for a date too, in whichever order fits. A column with such a text stays
+ * text, and sets `*found`. */
+static bool take_back_doubtful_dates(const Input *input, const char *file, GArray *fields,
+                                     bool *found, GError **error)
+{
+    g_autoptr(GString) tests = g_string_new(NULL);
+    g_autoptr(GString) columns = g_string_new(NULL);
+    for (guint i = 0; i < fields->len; i++) {
+        const Guess *guess = &g_array_index(fields, Guess, i);
+        bool has_dates = !g_str_equal(guess->type, guess->dateless);
+        sql_append(tests, has_dates ? "bool_or(regexp_matches(%I, '\"\\d{1,3}-\\d{1,2}-\\d')), " : "false, ", guess->name);
+        if (has_dates)
+            sql_append(columns, "%I: 'JSON', ", guess->name);
+    }
+    if (columns->len == 0)
+        return true;
+    g_autofree char *sql = sql_format("SELECT %s" READ_JSON ", columns = {%s})", tests->str, file, columns->str);
+    duckdb_result doubts;
+    if (!database_execute(input->stage->session->database, sql, &doubts, error))
+        return false;
+    for (guint i = 0; i < fields->len; i++) {
+        Guess *guess = &g_array_index(fields, Guess, i);
+        *found |= duckdb_value_boolean(&doubts, i, 0);
+        guess->type = duckdb_value_boolean(&doubts, i, 0) ? guess->dateless : guess->type;
+    }
+    duckdb_destroy_result(&doubts);
+    return true;
+}
+
+/* Guessing takes a pass over the whole file each time that a query is bound, so the types are
+ * stated where the columns can be named. */
 static bool select_rows(Input *input, GError **error)
 {
     g_autofree char *file = duckdb_file_literal(input->path);
-    g_autofree char *guessing = sql_format(READ_JSON GUESS_TYPES, file);
-    g_autofree char *describe = sql_format("DESCRIBE %s", guessing);
-    duckdb_result described;
-    if (!database_execute(input->stage->session->database, describe, &described, error))
+    GArray *fields = guess_fields(input, file, error);
+    if (!fields)
         return duckdb_file_explain(input, error);
-    g_autofree char *stating = state_types(file, &described);
-    duckdb_destroy_result(&described);
-    return duckdb_file_select(input, stating ? stating : guessing, error);
+    /* Rows that are no objects come as the one column "json". */
+    bool doubtful = false, is_bare = fields->len == 1 && g_str_equal(g_array_index(fields, Guess, 0).name, "json");
+    if (!is_bare && !take_back_doubtful_dates(input, file, fields, &doubtful, error))
+        return duckdb_file_explain(input, error);
+    g_autoptr(GString) columns = g_string_new(NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool renamed = is_bare;
+    for (guint i = 0; i < fields->len; i++) {
+        const Guess *guess = &g_array_index(fields, Guess, i);
+        renamed |= may_be_renamed(guess->name, seen);
+        sql_append(columns, "%I: %L, ", guess->name, guess->type);
+    }
+    g_autofree char *sql = !renamed   ? sql_format(READ_JSON ", columns = {%s})", file, columns->str)
+                           : doubtful ? sql_format(READ_JSON GUESS_TYPES NO_DATES ")", file)
+                                      : sql_format(READ_JSON GUESS_TYPES ")", file);
+    return duckdb_file_select(input, sql, error);
 }
 
 /* A column of mixed values is text, without JSON's quotes around those that are. */

@@ -86,7 +86,7 @@ static GString *first_page(const Input *input)
     g_string_append(url, g_str_has_suffix(url->str, "/items") ? "" : "/items");
     url_add_number(url, "limit", input->source->page_size);
     url_copy_parameters(url, input->path, " crs offset ");
-    g_autofree char *window = service_spell_box(box_shared(input->window, WHOLE_GLOBE));
+    g_autofree char *window = window_spell(box_shared(input->window, WHOLE_GLOBE));
     if (window && !url_has_parameter(url->str, "bbox"))
         url_add_parameter(url, "bbox", window, -1);
     return url;

@@ -63,7 +63,7 @@ static GDALDatasetH open_dataset(const Input *input, const GdalLog *log, GError 
 {
     GDALDriverH driver = GDALIdentifyDriverEx(input->path, GDAL_OF_VECTOR, NULL, NULL);
     /* With @, a driver that lacks the option does not complain. */
-    const char *options[] = {"@WRITE_GFS=NO", "@DOWNLOAD_SCHEMA=NO",
+    const char *options[] = {"@WRITE_GFS=NO", "@DOWNLOAD_SCHEMA=NO", "@FORCE_SRS_DETECTION=YES",
                              input->source->encoding ? "@ENCODING=" : NULL, NULL};
     GDALDatasetH dataset =
         GDALOpenEx(input->path, GDAL_OF_VECTOR | GDAL_OF_READONLY, NULL, options, NULL);

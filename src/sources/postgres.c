@@ -176,11 +176,10 @@ static char *select_rows(const Relation *relation)
         if (relation_column(relation, i)->needed)
             sql_append(sql, "%s, ", (char *)state->expressions->pdata[i]);
     sql_append(sql, "true FROM %s", state->table);
-    Box box = state->input->window;
-    if (state->shape && !box_is_empty(box))
-        sql_append(sql, " WHERE %I OPERATOR(%I.&&) %I.ST_MakeEnvelope(%f, %f, %f, %f, %d)",
-                   state->shape, state->postgis, state->postgis, box.xmin, box.ymin, box.xmax,
-                   box.ymax, state->srid);
+    g_autofree char *window = window_spell(state->input->window);
+if (state->shape && window)
+        sql_append(sql, " WHERE %I OPERATOR(%I.&&) %I.ST_MakeEnvelope(%s, %d)",
+                   state->shape, state->postgis, state->postgis, window, state->srid);
     else
         relation->stage->work_total += state->estimate;
     return g_string_free_and_steal(sql);

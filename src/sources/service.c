@@ -198,17 +198,6 @@ bool service_open_geojson(Input *input, ServiceRequest request, GError **error)
                         error);
 }
 
-char *service_spell_box(Box box)
-{
-    if (box_is_empty(box))
-        return NULL;
-    char sides[4][G_ASCII_DTOSTR_BUF_SIZE];
-    double values[] = {box.xmin, box.ymin, box.xmax, box.ymax};
-    for (int i = 0; i < 4; i++)
-        g_ascii_formatd(sides[i], sizeof sides[i], "%.15g", values[i]);
-    return g_strjoin(",", sides[0], sides[1], sides[2], sides[3], NULL);
-}
-
 bool service_check_degrees(const Source *source, GError **error)
 {
     if (!source->crs || name_equal(source->crs->text, DEGREES) ||

@@ -46,9 +46,6 @@ MUST_CHECK gint64 service_add_geojson(Service *service, json_object *page, GErro
 /* Opens a service whose `fetch` calls service_add_geojson. */
 MUST_CHECK bool service_open_geojson(Input *input, ServiceRequest request, GError **error);
 
-/* "xmin,ymin,xmax,ymax", or NULL for an empty box. */
-char *service_spell_box(Box box);
-
 #define WHOLE_GLOBE ((Box){-180, -90, 180, 90})
 
 /* Format.check for services that give longitude and latitude only. */

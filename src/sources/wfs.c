@@ -268,7 +268,7 @@ static void add_window(GString *url, const Input *input)
     for (gsize i = 0; i < G_N_ELEMENTS(rivals); i++)
         if (!urn || url_has_parameter(url->str, rivals[i]))
             return;
-    g_autofree char *sides = service_spell_box(
+    g_autofree char *sides = window_spell(
         crs_is_north_first(input->crs) ? (Box){box.ymin, box.xmin, box.ymax, box.xmax} : box);
     g_autofree char *value = g_strconcat(sides, ",", urn, NULL);
     url_add_parameter(url, "BBOX", value, -1);
