@@ -111,7 +111,8 @@ static bool may_be_renamed(const char *name, GHashTable *seen)
 static char *without_dates(const char *type)
 {
     g_autoptr(GRegex) date = g_regex_new(
-        "\"[^\"]*\"(*SKIP)(*F)|(?<=^|[^,] )(DATE|TIMESTAMP( WITH TIME ZONE)?)(?=[,)[]|$)", 0, 0, NULL);
+        "\"[^\"]*\"(*SKIP)(*F)|(?<=^|[^,] )(DATE|TIMESTAMP( WITH TIME ZONE)?)(?=[,)[]|$)", 0, 0,
+        NULL);
     return g_regex_replace_literal(date, type, -1, 0, "VARCHAR", 0, NULL);
 }
 
@@ -123,8 +124,9 @@ static GArray *guess_fields(const Input *input, const char *file, GError **error
         return NULL;
     GArray *fields = pool_array(input_pool(input), sizeof(Guess));
     for (idx_t row = 0; row < duckdb_row_count(&described); row++) {
-        Guess guess = {pool_keep(input_pool(input), duckdb_value_varchar(&described, 0, row), duckdb_free),
-                       pool_keep(input_pool(input), duckdb_value_varchar(&described, 1, row), duckdb_free)};
+        Guess guess = {
+            pool_keep(input_pool(input), duckdb_value_varchar(&described, 0, row), duckdb_free),
+            pool_keep(input_pool(input), duckdb_value_varchar(&described, 1, row), duckdb_free)};
         guess.dateless = pool_take_text(input_pool(input), without_dates(guess.type));
         g_array_append_val(fields, guess);
     }
@@ -142,13 +144,17 @@ static bool take_back_doubtful_dates(const Input *input, const char *file, GArra
     for (guint i = 0; i < fields->len; i++) {
         const Guess *guess = &g_array_index(fields, Guess, i);
         bool has_dates = !g_str_equal(guess->type, guess->dateless);
-        sql_append(tests, has_dates ? "bool_or(regexp_matches(%I, '\"\\d{1,3}-\\d{1,2}-\\d')), " : "false, ", guess->name);
+        sql_append(tests,
+                   has_dates ? "bool_or(regexp_matches(%I, '\"\\d{1,3}-\\d{1,2}-\\d')), "
+                             : "false, ",
+                   guess->name);
         if (has_dates)
             sql_append(columns, "%I: 'JSON', ", guess->name);
     }
     if (columns->len == 0)
         return true;
-    g_autofree char *sql = sql_format("SELECT %s" READ_JSON ", columns = {%s})", tests->str, file, columns->str);
+    g_autofree char *sql =
+        sql_format("SELECT %s" READ_JSON ", columns = {%s})", tests->str, file, columns->str);
     duckdb_result doubts;
     if (!database_execute(input->stage->session->database, sql, &doubts, error))
         return false;
@@ -170,7 +176,8 @@ static bool select_rows(Input *input, GError **error)
     if (!fields)
         return duckdb_file_explain(input, error);
     /* Rows that are no objects come as the one column "json". */
-    bool doubtful = false, is_bare = fields->len == 1 && g_str_equal(g_array_index(fields, Guess, 0).name, "json");
+    bool doubtful = false,
+         is_bare = fields->len == 1 && g_str_equal(g_array_index(fields, Guess, 0).name, "json");
     if (!is_bare && !take_back_doubtful_dates(input, file, fields, &doubtful, error))
         return duckdb_file_explain(input, error);
     g_autoptr(GString) columns = g_string_new(NULL);
@@ -181,7 +188,7 @@ static bool select_rows(Input *input, GError **error)
         renamed |= may_be_renamed(guess->name, seen);
         sql_append(columns, "%I: %L, ", guess->name, guess->type);
     }
-    g_autofree char *sql = !renamed   ? sql_format(READ_JSON ", columns = {%s})", file, columns->str)
+    g_autofree char *sql = !renamed ? sql_format(READ_JSON ", columns = {%s})", file, columns->str)
                            : doubtful ? sql_format(READ_JSON GUESS_TYPES NO_DATES ")", file)
                                       : sql_format(READ_JSON GUESS_TYPES ")", file);
     return duckdb_file_select(input, sql, error);

@@ -177,9 +177,9 @@ static char *select_rows(const Relation *relation)
             sql_append(sql, "%s, ", (char *)state->expressions->pdata[i]);
     sql_append(sql, "true FROM %s", state->table);
     g_autofree char *window = window_spell(state->input->window);
-if (state->shape && window)
-        sql_append(sql, " WHERE %I OPERATOR(%I.&&) %I.ST_MakeEnvelope(%s, %d)",
-                   state->shape, state->postgis, state->postgis, window, state->srid);
+    if (state->shape && window)
+        sql_append(sql, " WHERE %I OPERATOR(%I.&&) %I.ST_MakeEnvelope(%s, %d)", state->shape,
+                   state->postgis, state->postgis, window, state->srid);
     else
         relation->stage->work_total += state->estimate;
     return g_string_free_and_steal(sql);
