@@ -48,7 +48,7 @@ static char *describe_part(const Part *part)
         g_string_append(line, " not used");
     for (guint i = 0; i < part->stage->tallies->len; i++) {
         const Tally *tally = part->stage->tallies->pdata[i];
-        if (tally->count > 0)
+        if (tally->count > 0 || tally->shows_zero)
             append_count(line, (gint64)tally->count, tally->label);
     }
     if (rows.rejected >= 0)

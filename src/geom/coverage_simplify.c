@@ -3,7 +3,7 @@
 #include "geom/coverage_simplify.h"
 
 #include "geom/chains.h"
-#include "geom/geos.h"
+#include "geom/generalize.h"
 #include "geom/mesh.h"
 #include "geom/repair.h"
 #include "geom/sets.h"
@@ -70,24 +70,11 @@ static void put_polygons(const Simplifier *self, guint32 row, GByteArray *out)
     g_byte_array_append(out, copied, shape.wkb + shape.size - copied);
 }
 
-static bool simplify_alone(Shape shape, double tolerance, GByteArray *out, GError **error)
-{
-    g_autoptr(GByteArray) valid = g_byte_array_new();
-    bool repaired = false;
-    if (!shape_repair(shape, valid, &repaired, error))
-        return false;
-    g_autoptr(GEOSGeometry) geometry = geos_read(repaired ? shape_of_bytes(valid) : shape, error);
-    if (!geometry)
-        return false;
-    g_autoptr(GEOSGeometry) simple = GEOSTopologyPreserveSimplify_r(geos(), geometry, tolerance);
-    return geos_write(simple, out, error);
-}
-
 static bool put_row(void *data, guint32 row, Shape shape, GByteArray *out, GError **error)
 {
     const Simplifier *self = data;
     if (!self->polygons[row].wkb)
-        return shape_dimension(shape) < 1 || simplify_alone(shape, self->tolerance, out, error);
+        return shape_dimension(shape) < 1 || shape_simplify(shape, self->tolerance, out, error);
     put_polygons(self, row, out);
     if (shape_same_bytes(shape_of_bytes(out), shape))
         g_byte_array_set_size(out, 0);

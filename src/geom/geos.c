@@ -1,6 +1,7 @@
 #include "geom/geos.h"
 
 #include "base/cancel.h"
+#include "geom/anatomy.h"
 #include "geom/wkb.h"
 
 typedef struct {
@@ -79,6 +80,15 @@ GEOSGeometry *geos_read(Shape shape, GError **error)
     if (!geometry)
         geos_fail(error);
     return geometry;
+}
+
+GEOSGeometry *geos_read_solid(Shape shape, GError **error)
+{
+    if (!shape_has_voids(shape))
+        return geos_read(shape, error);
+    g_autoptr(GByteArray) solid = g_byte_array_new();
+    shape_put_without_voids(shape, solid);
+    return geos_read(shape_of_bytes(solid), error);
 }
 
 bool geos_write(const GEOSGeometry *geometry, GByteArray *out, GError **error)

@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeosPrepared, geos_free_prepared)
 /* Fails on what GEOS cannot hold, such as an open ring or a line of one vertex. */
 MUST_CHECK GEOSGeometry *geos_read(Shape shape, GError **error);
 
+/* The same without empty members and holes, on which GEOS may hang or crash. */
+MUST_CHECK GEOSGeometry *geos_read_solid(Shape shape, GError **error);
+
 /* Appends `geometry` as a Shape. NULL, the result of a failed GEOS call, gives that call's error.
  */
 MUST_CHECK bool geos_write(const GEOSGeometry *geometry, GByteArray *out, GError **error);

@@ -1,5 +1,7 @@
 #include "geom/masking.h"
 
+#include "geom/blanket.h"
+#include "geom/dissolve.h"
 #include "geom/geos.h"
 #include "geom/overlay.h"
 #include "geom/repair.h"
@@ -126,7 +128,7 @@ static Kept mask_with_union(Outline *shape, const GPtrArray *masks, KeptSide sid
     wkb_put_count(collection, masks->len);
     for (guint i = 0; i < masks->len; i++)
         put_neighbourhood(masks->pdata[i], shape, collection);
-    if (!shape_unary_union(shape_of_bytes(collection), united, error))
+    if (!shapes_union((Shape[]){shape_of_bytes(collection)}, 1, united, error))
         return KEPT_UNKNOWN;
     g_autoptr(Outline) mask = outline_new(shape_of_bytes(united));
     return mask_with_one(shape, mask, side, out, error);
@@ -135,16 +137,19 @@ static Kept mask_with_union(Outline *shape, const GPtrArray *masks, KeptSide sid
 static Kept mask_with_many(Outline *shape, Outline *const *masks, guint count, KeptSide side,
                            GByteArray *out, GError **error)
 {
+    g_autofree Outline **valid = g_new(Outline *, count);
+    for (guint i = 0; i < count; i++)
+        if (!(valid[i] = outline_repaired(masks[i], error)))
+            return KEPT_UNKNOWN;
+    if (outline_is_surely_covered(shape, valid, count))
+        return side == KEEP_INSIDE ? KEPT_ALL : KEPT_NOTHING;
     g_autoptr(GPtrArray) cutting = g_ptr_array_new();
     for (guint i = 0; i < count; i++) {
-        Outline *mask = outline_repaired(masks[i], error);
-        if (!mask)
-            return KEPT_UNKNOWN;
-        Kept inside = overlay_without_cutting(shape, mask, KEEP_INSIDE);
+        Kept inside = overlay_without_cutting(shape, valid[i], KEEP_INSIDE);
         if (inside == KEPT_ALL)
             return side == KEEP_INSIDE ? KEPT_ALL : KEPT_NOTHING;
         if (inside == KEPT_UNKNOWN)
-            g_ptr_array_add(cutting, mask);
+            g_ptr_array_add(cutting, valid[i]);
     }
     if (cutting->len == 0)
         return side == KEEP_INSIDE ? KEPT_NOTHING : KEPT_ALL;

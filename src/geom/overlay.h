@@ -34,6 +34,3 @@ MUST_CHECK bool shape_intersection(Shape a, Shape b, GByteArray *out, GError **e
 MUST_CHECK bool shape_difference(Shape a, Shape b, GByteArray *out, GError **error);
 MUST_CHECK bool shape_union(Shape a, Shape b, GByteArray *out, GError **error);
 MUST_CHECK bool shape_sym_difference(Shape a, Shape b, GByteArray *out, GError **error);
-
-/* The union of the shape's own parts. */
-MUST_CHECK bool shape_unary_union(Shape shape, GByteArray *out, GError **error);

@@ -1,6 +1,7 @@
 /* GEOS's set operations, with second and third tries. */
 #include "base/cancel.h"
 #include "geom/geos.h"
+#include "geom/mend.h"
 #include "geom/overlay.h"
 #include "geom/repair.h"
 #include "geom/segment.h"
@@ -11,13 +12,13 @@ typedef struct {
                              double);
 } Operation;
 
-/* With `grid` 0 nothing is snapped. `b` may be NULL for an operation that has no use for it. */
+/* With `grid` 0 nothing is snapped. */
 static bool operation_try(Operation operation, Shape a, Shape b, double grid, GByteArray *out,
                           GError **error)
 {
-    g_autoptr(GEOSGeometry) first = geos_read(a, error);
-    g_autoptr(GEOSGeometry) second = first && b.wkb ? geos_read(b, error) : NULL;
-    if (!first || (b.wkb && !second))
+    g_autoptr(GEOSGeometry) first = geos_read_solid(a, error);
+    g_autoptr(GEOSGeometry) second = first ? geos_read_solid(b, error) : NULL;
+    if (!second)
         return false;
     g_autoptr(GEOSGeometry) result = grid > 0 ? operation.on_grid(geos(), first, second, grid)
                                               : operation.exact(geos(), first, second);
@@ -26,7 +27,8 @@ static bool operation_try(Operation operation, Shape a, Shape b, double grid, GB
 
 static bool operation_run(Operation operation, Shape a, Shape b, GByteArray *out, GError **error)
 {
-    if (operation_try(operation, a, b, 0, out, NULL))
+    if (!shape_needs_mending(a) && !shape_needs_mending(b) &&
+        operation_try(operation, a, b, 0, out, NULL))
         return true;
     if (!cancel_check(error))
         return false;
@@ -61,21 +63,4 @@ bool shape_sym_difference(Shape a, Shape b, GByteArray *out, GError **error)
 {
     Operation operation = {GEOSSymDifference_r, GEOSSymDifferencePrec_r};
     return operation_run(operation, a, b, out, error);
-}
-
-static GEOSGeometry *unite(GEOSContextHandle_t handle, const GEOSGeometry *parts,
-                           const GEOSGeometry *unused G_GNUC_UNUSED)
-{
-    return GEOSUnaryUnion_r(handle, parts);
-}
-
-static GEOSGeometry *unite_on_grid(GEOSContextHandle_t handle, const GEOSGeometry *parts,
-                                   const GEOSGeometry *unused G_GNUC_UNUSED, double grid)
-{
-    return GEOSUnaryUnionPrec_r(handle, parts, grid);
-}
-
-bool shape_unary_union(Shape shape, GByteArray *out, GError **error)
-{
-    return operation_run((Operation){unite, unite_on_grid}, shape, (Shape){0}, out, error);
 }

@@ -75,6 +75,7 @@ static void take_in_columns(Relation *self, const Relation *part)
                 relation_column(self, relation_add_column(self, column->name, column->type));
             added->maker = column->maker;
             added->row_id = column->row_id;
+            added->file_key = column->file_key;
         } else if (!column->hidden) {
             Column *known = relation_column(self, index);
             const SqlType *type =

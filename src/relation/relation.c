@@ -113,7 +113,7 @@ void relation_hide_column(Relation *self, int index)
     column->name =
         pool_printf(relation_pool(self), "ds_hidden_%u", ++self->stage->session->hidden_names);
     column->hidden = true;
-    column->row_id = false;
+    column->row_id = column->file_key = false;
 }
 
 int relation_find(const Relation *self, const char *name)

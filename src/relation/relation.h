@@ -9,10 +9,11 @@
 typedef struct {
     const char *name;
     const SqlType *type;
-    int from;    /* the input's column that it passes on, or -1 if it is made here */
-    bool hidden; /* ours: users cannot name it, and it is not written */
-    bool row_id; /* the reader numbered the rows, so an empty mapping leaves it out */
-    bool needed; /* something reads it; the others are not computed */
+    int from;      /* the input's column that it passes on, or -1 if it is made here */
+    bool hidden;   /* ours: users cannot name it, and it is not written */
+    bool row_id;   /* the reader numbered the rows, so an empty mapping leaves it out */
+    bool file_key; /* the file's own number for the row, such as a GeoPackage's fid */
+    bool needed;   /* something reads it; the others are not computed */
     const Stage *maker;
     GArray *needs; /* what a made column is computed from */
 } Column;

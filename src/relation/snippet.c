@@ -152,6 +152,16 @@ static void explain_missing_column(const Relation *rows, const char *name, Place
                    name, columns);
 }
 
+static void explain_missing_table(const Stage *stage, const char *name, Place place, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_hash_table_get_keys_as_ptr_array(stage->tables);
+    g_ptr_array_sort_values(names, (GCompareFunc)strcmp);
+    if (node_get(stage->node, "query"))
+        g_ptr_array_insert(names, 0, "input");
+    fail_at(error, place, "there is no table '%s'", name);
+    error_suggest(error, name, names, "tables");
+}
+
 static void explain_missing_entry(const SqlFault *fault, const char *message, Place place,
                                   GError **error)
 {
@@ -168,9 +178,9 @@ static void explain_missing_entry(const SqlFault *fault, const char *message, Pl
     fail_at(error, place, "there is no %s '%s'",
             function                            ? "function"
             : g_str_has_prefix(message, "type") ? "type"
-                                                : "table",
+                                                : "such name as",
             fault->name);
-    if (nearest && !g_str_has_prefix(nearest, "ds_") && !g_str_has_prefix(message, "table"))
+    if (nearest && !g_str_has_prefix(nearest, "ds_"))
         error_add_hint(error, "did you mean '%s'?", nearest);
 }
 
@@ -219,6 +229,8 @@ bool snippet_explain(Stage *stage, const Relation *rows, const char *sql, GError
         fail_at(error, place, "no column '%s' here", quoted);
         error_add_hint(error,
                        "a column name that holds a dot needs double quotes around all of it");
+    } else if (fault->name && stage->tables && g_str_has_prefix(plain, "table with name")) {
+        explain_missing_table(stage, fault->name, place, error);
     } else if (g_str_equal(fault->kind, "MISSING_ENTRY") && fault->name) {
         explain_missing_entry(fault, plain, place, error);
     } else if (quoted && g_str_has_prefix(quoted, "ds_") && strstr(plain, "GROUP BY")) {

@@ -39,6 +39,7 @@ typedef struct {
     const char *label;       /* for reports: "unmatched", "repaired" */
     const char *noun, *fate; /* "3 <noun>s <fate>" is the warning; without them there is none */
     const char *hint;
+    bool shows_zero; /* the log has it even if it stays 0 */
     Place place;
     atomic_uint_fast64_t count;
     GMutex lock;

@@ -360,4 +360,5 @@ void gpkg_table_plan(Input *input, const GpkgTable *table)
         else
             input_add_column(input, field->name, field->type);
     }
+    relation_column(input->rows, 0)->file_key = true;
 }

@@ -329,6 +329,7 @@ static bool add_columns(const State *state, OGRLayerH layer, GError **error)
         if (!add_field(state, layer, i, error))
             return false;
     const char *key = OGR_L_GetFIDColumn(layer);
+    relation_column(input->rows, ID_COLUMN)->file_key = true;
     if (!*key)
         input_name_row_id(input, ID_COLUMN);
     else if (relation_find(input->rows, key) < 0)

@@ -172,6 +172,16 @@ static void chunk_release(void *chunk)
     g_atomic_rc_box_release_full(chunk, chunk_clear);
 }
 
+/* A query with a LIMIT stops reading early, but the steps before it must still see every row. */
+static bool drain_feeds(Execution *self, GError **error)
+{
+    for (Feed *feed = self->feeds; feed < self->feeds + self->query->tables->len; feed++)
+        while (feed->stream)
+            if (!feed_advance(feed, error))
+                return false;
+    return true;
+}
+
 static bool execution_next(Stream *stream, Batch **batch, GError **error)
 {
     Execution *self = (Execution *)stream, *outer = current;
@@ -180,8 +190,9 @@ static bool execution_next(Stream *stream, Batch **batch, GError **error)
     current = outer;
     /* An error in mid-stream looks like the end of the rows. */
     if (!chunk)
-        return !duckdb_result_error(&self->result) ||
-               database_fail(duckdb_result_error(&self->result), error);
+        return duckdb_result_error(&self->result)
+                   ? database_fail(duckdb_result_error(&self->result), error)
+                   : drain_feeds(self, error);
 
     const GPtrArray *types = self->query->types;
     duckdb_data_chunk *shared = g_atomic_rc_box_dup(sizeof chunk, &chunk);

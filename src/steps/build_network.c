@@ -34,7 +34,7 @@ static bool check(const void *settings, GError **error)
 
 typedef struct {
     int columns[FIELD_COUNT]; /* or -1 */
-    Tally *nodes, *components, *no_lines, *broken;
+    Tally *components, *no_lines, *broken;
 } Links;
 
 static Network network_of(const Relation *self, const Batch *input)
@@ -69,8 +69,7 @@ static Batch *links_apply(Relation *self, Batch *input, GError **error G_GNUC_UN
     for (guint32 row = 0; row < input->rows; row++)
         if (network.links[row].from == NO_ROW || network.links[row].broken)
             tally_add(network.links[row].broken ? links->broken : links->no_lines, input, row);
-    links->nodes->count = network.nodes->len;
-    links->components->count = network.component_count;
+    links->components->count = network.component_count > 1 ? network.component_count : 0;
     return output;
 }
 
@@ -114,8 +113,7 @@ static Relation *plan(const void *settings, Relation *input, GError **error G_GN
     relation_needs(rows, input, relation_geometry(input));
     for (int i = 0; i < FIELD_COUNT; i++)
         links->columns[i] = relation_add_optional(rows, self->fields[i], DUCKDB_TYPE_BIGINT);
-    links->nodes = stage_count(input->stage, "nodes");
-    links->components = stage_count(input->stage, "connected parts");
+    links->components = stage_count(input->stage, "separate parts");
     links->no_lines =
         stage_tally(input->stage, "no lines", "row", "got no nodes, for lack of a line");
     links->broken =

@@ -30,21 +30,15 @@ static bool check(const void *settings, GError **error)
 
 enum { SHAPE, IS_GAP };
 
-typedef struct {
-    double max_gap_width;
-    Tally *overlaps, *gaps;
-} Faults;
-
 static Batch *find_faults(Relation *self, Batch *input, GError **error)
 {
-    const Faults *faults = self->state;
+    double max_gap_width = *(double *)self->state;
     g_autofree Shape *shapes =
         vector_shapes(input->columns[relation_geometry(self->input)], input->rows);
     g_autoptr(Pieces) found = pieces_new(), gaps = pieces_new();
-    if (!coverage_check(shapes, input->rows, faults->max_gap_width, found, gaps, error))
+    if (!coverage_check(shapes, input->rows, max_gap_width, found, gaps, error))
         return NULL;
-    guint overlap_count = faults->overlaps->count = found->items->len;
-    faults->gaps->count = gaps->items->len;
+    guint overlap_count = found->items->len;
     for (guint i = 0; i < gaps->items->len; i++)
         pieces_add(found, (Piece){.shape = pieces_keep(found, pieces_at(gaps, i)->shape)});
     Batch *output = batch_new(2, found->items->len);
@@ -66,11 +60,8 @@ static Relation *plan(const void *settings, Relation *input, GError **error G_GN
 {
     static const RelationType type = {.apply = find_faults, .whole = true};
     const CheckCoverage *self = settings;
-    Relation *faults = relation_new(input->stage, &type, sizeof(Faults));
-    Faults *state = faults->state;
-    state->max_gap_width = number_or(self->max_gap_width, INFINITY);
-    state->overlaps = stage_count(input->stage, "overlaps");
-    state->gaps = stage_count(input->stage, "gaps");
+    Relation *faults = relation_new(input->stage, &type, sizeof(double));
+    *(double *)faults->state = number_or(self->max_gap_width, INFINITY);
     faults->input = input;
     relation_needs(faults, input, relation_geometry(input));
     relation_add_column(faults, GEOMETRY_NAME, sql_type_geometry());

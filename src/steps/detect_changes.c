@@ -183,8 +183,8 @@ static bool is_listed(const GPtrArray *names, const char *name)
 
 static bool is_compared(const DetectChanges *settings, const Column *column)
 {
-    return !column->hidden && !column->row_id && !is_listed(settings->by, column->name) &&
-           !is_listed(settings->ignore, column->name);
+    return !column->hidden && !column->row_id && !column->file_key &&
+           !is_listed(settings->by, column->name) && !is_listed(settings->ignore, column->name);
 }
 
 static void warn_of_unpaired(const DetectChanges *settings, const Relation *rows,

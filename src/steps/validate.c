@@ -113,7 +113,7 @@ static bool finish(Relation *self, GError **error)
         g_autofree char *count = words_count(failed->count, "row");
         if (failed->count > 0)
             g_string_append_printf(list, "%s: %s%s%s; ", failed->label, count,
-                                   failed->first ? ", first " : "",
+                                   failed->first ? ", from " : "",
                                    failed->first ? failed->first : "");
     }
     g_autofree char *rows = words_count(state->failed_rows, "row");
@@ -181,6 +181,7 @@ static Relation *plan(const void *settings, Relation *input, GError **error)
         const Rule *rule = self->rules->pdata[i];
         tests[i] = (Test){rule, add_test_column(&rows, rule, error),
                           stage_count(input->stage, name_fault(pool, rule))};
+        tests[i].failed->shows_zero = true;
         if (tests[i].column < 0)
             return NULL;
     }

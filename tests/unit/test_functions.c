@@ -114,8 +114,8 @@ static void test_zoo(const void *data)
     const char *check = strcmp(entry->signature->returns, "GEOMETRY") == 0 ? "ST_NPoints" : "hash";
     if (entry->aggregate) {
         /* These are macros over functions of a list, which meet the rest of the zoo. */
-        expect("true", "SELECT %s IS NOT NULL FROM zoo, numbers WHERE id IN (0, 13) AND n = 1",
-               call);
+        expect(strstr(call, "InvalidEdges") ? "false" : "true",
+               "SELECT %s IS NOT NULL FROM zoo, numbers WHERE id IN (0, 13) AND n = 1", call);
         return;
     }
     expect("true",

@@ -1,6 +1,9 @@
 /* Functions of a list of shapes, and the aggregates that are macros over them. An aggregate made
  * through DuckDB's C API would crash under ORDER BY or OVER. */
 #include "geom/anatomy.h"
+#include "geom/dissolve.h"
+#include "geom/overlay.h"
+#include "geom/wkb.h"
 #include "sql/functions/function.h"
 
 static bool collect(Call *call, GError **error G_GNUC_UNUSED)
@@ -36,26 +39,21 @@ static bool polygonize(Call *call, GError **error)
 
 static bool unite(Call *call, GError **error)
 {
-    g_autoptr(GEOSGeometry) all = read_list(call->args[0], error);
-    if (!all)
-        return false;
-    GEOSGeometry *united = GEOSUnaryUnion_r(geos(), all);
-    g_autoptr(GEOSGeometry) valid = united ? NULL : GEOSMakeValid_r(geos(), all);
-    return give_geos(call, valid ? GEOSUnaryUnion_r(geos(), valid) : united, error);
+    return shapes_union(call->args[0].list.items, call->args[0].list.count, call->out, error);
 }
 
 static bool intersect(Call *call, GError **error)
 {
-    g_autoptr(GEOSGeometry) common = NULL;
-    for (gsize i = 0; i < call->args[0].list.count; i++) {
-        g_autoptr(GEOSGeometry) before = g_steal_pointer(&common);
-        g_autoptr(GEOSGeometry) next = argument_geos(call->args[0].list.items[i], error);
-        if (!next)
+    const Shape *shapes = call->args[0].list.items;
+    if (call->args[0].list.count > 0)
+        wkb_put_shape(call->out, shapes[0]);
+    for (gsize i = 1; i < call->args[0].list.count; i++) {
+        g_autofree guint8 *bytes = g_memdup2(call->out->data, call->out->len);
+        Shape common = {bytes, call->out->len};
+        if (!shape_intersection(common, shapes[i], g_byte_array_set_size(call->out, 0), error))
             return false;
-        if (!(common = before ? GEOSIntersection_r(geos(), before, next) : g_steal_pointer(&next)))
-            return geos_fail(error);
     }
-    return common ? give_geos(call, g_steal_pointer(&common), error) : give_null(call);
+    return true;
 }
 
 static bool unite_coverage(Call *call, GError **error)

@@ -15,13 +15,8 @@ bool give_answer(Call *call, char answer, GError **error)
 
 GEOSGeometry *argument_geos(Shape shape, GError **error)
 {
-    g_autoptr(GByteArray) solid = shape_has_voids(shape) ? g_byte_array_new() : NULL;
-    if (solid) {
-        shape_put_without_voids(shape, solid);
-        shape = shape_of_bytes(solid);
-    }
     GEOSGeometry *geometry =
-        shape_is_finite(shape) ? geos_read(shape, error)
+        shape_is_finite(shape) ? geos_read_solid(shape, error)
                                : fail_null(error, "the geometry has a NaN or infinite coordinate");
     if (!geometry)
         error_add_hint(error, "repair it with ST_MakeValid first");

@@ -48,9 +48,6 @@ typedef bool (*BatchAdapter)(const Call *call, const Shape *shapes, gsize count,
                              gsize *ends, GError **error);
 
 typedef GEOSGeometry *(*GeosUnary)(GEOSContextHandle_t, const GEOSGeometry *);
-typedef GEOSGeometry *(*GeosTuned)(GEOSContextHandle_t, const GEOSGeometry *, double);
-typedef GEOSGeometry *(*GeosBinary)(GEOSContextHandle_t, const GEOSGeometry *,
-                                    const GEOSGeometry *);
 
 typedef enum {
     FUNCTION_HEAVY = 1 << 0,  /* worth spreading a chunk over the cores */
@@ -75,9 +72,9 @@ struct Function {
         void (*write)(GString *, Shape);
         bool (*name_cell)(GString *, Point);
         char (*test)(GEOSContextHandle_t, const GEOSGeometry *);
+        bool (*overlay)(Shape, Shape, GByteArray *, GError **);
         GeosUnary unary;
-        GeosTuned tuned;
-        GeosBinary binary;
+        bool (*generalize)(Shape, double, GByteArray *, GError **);
     } with;
     BatchAdapter batch;
     const char *macro;

@@ -1,6 +1,8 @@
 /* Functions that compute new shapes, mostly with GEOS. */
 #include "geom/anatomy.h"
 #include "geom/buffer.h"
+#include "geom/generalize.h"
+#include "geom/overlay.h"
 #include "geom/repair.h"
 #include "geom/wkb.h"
 #include "sql/functions/function.h"
@@ -11,32 +13,22 @@ static bool unary(Call *call, GError **error)
     return geometry && give_geos(call, call->function->with.unary(geos(), geometry), error);
 }
 
-static bool tuned(Call *call, GError **error)
+static bool generalize(Call *call, GError **error)
 {
     double amount = call->args[1].real;
     if (amount < 0)
         return fail(error, "the second argument must not be negative, but is %g", amount);
-    g_autoptr(GEOSGeometry) geometry = argument_geos(call->args[0].shape, error);
-    if (!geometry)
-        return false;
-    GEOSGeometry *result = call->function->with.tuned(geos(), geometry, amount);
-    g_autoptr(GEOSGeometry) valid = result ? NULL : GEOSMakeValid_r(geos(), geometry);
-    return give_geos(call, valid ? call->function->with.tuned(geos(), valid, amount) : result,
-                     error);
+    return call->function->with.generalize(call->args[0].shape, amount, call->out, error);
 }
 
-/* GEOS gives up on some invalid shapes, so there is a second try on repaired ones. */
+static bool normalize(Call *call, GError **error)
+{
+    return shape_normalize(call->args[0].shape, call->out, error);
+}
+
 static bool overlay(Call *call, GError **error)
 {
-    g_autoptr(GEOSGeometry) a = argument_geos(call->args[0].shape, error);
-    g_autoptr(GEOSGeometry) b = a ? argument_geos(call->args[1].shape, error) : NULL;
-    if (!b)
-        return false;
-    GEOSGeometry *result = call->function->with.binary(geos(), a, b);
-    g_autoptr(GEOSGeometry) valid_a = result ? NULL : GEOSMakeValid_r(geos(), a);
-    g_autoptr(GEOSGeometry) valid_b = valid_a ? GEOSMakeValid_r(geos(), b) : NULL;
-    return give_geos(call, valid_b ? call->function->with.binary(geos(), valid_a, valid_b) : result,
-                     error);
+    return call->function->with.overlay(call->args[0].shape, call->args[1].shape, call->out, error);
 }
 
 static bool snap(Call *call, GError **error)
@@ -99,20 +91,9 @@ static bool make_valid(Call *call, GError **error)
     return true;
 }
 
-static GEOSGeometry *normalized(GEOSContextHandle_t context, const GEOSGeometry *geometry)
-{
-    g_autoptr(GEOSGeometry) copy = GEOSGeom_clone_r(context, geometry);
-    return copy && GEOSNormalize_r(context, copy) == 0 ? g_steal_pointer(&copy) : NULL;
-}
-
 static GEOSGeometry *voronoi(GEOSContextHandle_t context, const GEOSGeometry *geometry)
 {
     return GEOSVoronoiDiagram_r(context, geometry, NULL, 0, 0);
-}
-
-static GEOSGeometry *on_grid(GEOSContextHandle_t context, const GEOSGeometry *geometry, double size)
-{
-    return GEOSGeom_setPrecision_r(context, geometry, size, GEOS_PREC_VALID_OUTPUT);
 }
 
 /* The position of the word among three. */
@@ -150,15 +131,15 @@ const Function processing_functions[] = {
       "All within a distance. Also: CAP_FLAT, CAP_SQUARE; JOIN_MITRE, JOIN_BEVEL."},
      buffer, FUNCTION_GEOS},
     {{"ST_Intersection", "a GEOMETRY, b GEOMETRY", "GEOMETRY", "What the shapes have in common."},
-     overlay, FUNCTION_GEOS, .with.binary = GEOSIntersection_r},
+     overlay, FUNCTION_GEOS, .with.overlay = shape_intersection},
     {{"ST_Difference", "a GEOMETRY, b GEOMETRY", "GEOMETRY", "The part of a that is outside b."},
-     overlay, FUNCTION_GEOS, .with.binary = GEOSDifference_r},
+     overlay, FUNCTION_GEOS, .with.overlay = shape_difference},
     {{"ST_SymDifference", "a GEOMETRY, b GEOMETRY", "GEOMETRY",
       "What is in one of the shapes but not in both."},
-     overlay, FUNCTION_GEOS, .with.binary = GEOSSymDifference_r},
+     overlay, FUNCTION_GEOS, .with.overlay = shape_sym_difference},
     {{"ST_Union", "a GEOMETRY, b GEOMETRY", "GEOMETRY",
       "Two shapes merged into one. For many rows, see ST_Union_Agg."},
-     overlay, FUNCTION_GEOS, .with.binary = GEOSUnion_r},
+     overlay, FUNCTION_GEOS, .with.overlay = shape_union},
     {{"ST_Boundary", "geom GEOMETRY", "GEOMETRY",
       "The rings of polygons, or the ends of lines; NULL for a collection."},
      boundary, FUNCTION_GEOS, .with.unary = GEOSBoundary_r},
@@ -196,16 +177,16 @@ const Function processing_functions[] = {
      make_valid, FUNCTION_GEOS},
     {{"ST_Normalize", "geom GEOMETRY", "GEOMETRY",
       "Puts parts and vertices in a standard order, so that like shapes compare equal."},
-     unary, FUNCTION_GEOS, .with.unary = normalized},
+     normalize, FUNCTION_GEOS},
     {{"ST_Simplify", "geom GEOMETRY, tolerance DOUBLE", "GEOMETRY",
       "Drops vertices by the Douglas-Peucker method. Small polygons may vanish."},
-     tuned, FUNCTION_GEOS, .with.tuned = GEOSSimplify_r},
+     generalize, FUNCTION_GEOS, .with.generalize = shape_simplify_freely},
     {{"ST_SimplifyPreserveTopology", "geom GEOMETRY, tolerance DOUBLE", "GEOMETRY",
       "Drops vertices, but lets no ring vanish or cross another."},
-     tuned, FUNCTION_GEOS, .with.tuned = GEOSTopologyPreserveSimplify_r},
+     generalize, FUNCTION_GEOS, .with.generalize = shape_simplify},
     {{"ST_ReducePrecision", "geom GEOMETRY, size DOUBLE", "GEOMETRY",
       "Rounds x and y to multiples of a size, and keeps the shape valid."},
-     tuned, FUNCTION_GEOS, .with.tuned = on_grid},
+     generalize, FUNCTION_GEOS, .with.generalize = shape_put_on_grid},
     {{"ST_Snap", "geom GEOMETRY, target GEOMETRY, tolerance DOUBLE", "GEOMETRY",
       "Pulls the shape to those vertices of the target that are within the tolerance."},
      snap, FUNCTION_GEOS},

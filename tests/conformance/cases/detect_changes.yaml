@@ -101,6 +101,15 @@
     - {type: detect_changes, source: old, by: id}
   expect: {out: "id | name | change\nb | Bo | unchanged\na | Ada | unchanged"}
 
+- name: nor is a GeoPackage's key
+  fixtures: [nests.gpkg]
+  inputs: {new: "fid:int | name | geom\n7 | reeds | POINT (500001 6600000)"}
+  sources: [{id: old, uri: nests.gpkg}]
+  steps:
+    - {type: detect_changes, source: old, by: name}
+  mapping: [{to: change, from: change}]
+  expect: {out: "change | geom\nunchanged | *\ndeleted | *\ndeleted | *"}
+
 - name: a column that only one version has is kept and warned of, but not compared
   inputs:
     new: "id | fresh\na | 1"

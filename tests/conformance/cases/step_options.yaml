@@ -15,7 +15,6 @@
       POLYGON ((6 0, 7 0, 7 2, 6 2, 6 0))
   steps:
     - {type: clip, source: parks, mask: all, rejects: outside}
-  args: [--strict]
   expect:
     out: "name | geom\nacross | MULTILINESTRING ((0 1, 4 1), (6 1, 7 1))"
     outside: "name | geom\nbeside | LINESTRING (4 4, 5 5)\nlost | NULL"

@@ -97,6 +97,7 @@
     - {type: filter, where: "false"}
     - {type: validate, rules: [{unique: id}, {geometry: valid}], max_faults: 0}
   mapping: *faults
+  log: [0 id is not unique, 0 invalid geometry]
   expect: {out: "faults | geom"}
 
 - name: a second step keeps the faults of the first

@@ -1,0 +1,57 @@
+#include "geom/generalize.h"
+
+#include "base/cancel.h"
+#include "geom/geos.h"
+#include "geom/mend.h"
+#include "geom/repair.h"
+
+typedef GEOSGeometry *(*Operation)(GEOSContextHandle_t, const GEOSGeometry *, double);
+
+static bool attempt(Operation operation, Shape shape, double amount, GByteArray *out,
+                    GError **error)
+{
+    g_autoptr(GEOSGeometry) geometry = geos_read_solid(shape, error);
+    g_autoptr(GEOSGeometry) result = geometry ? operation(geos(), geometry, amount) : NULL;
+    return geometry && geos_write(result, out, error);
+}
+
+static bool run(Operation operation, Shape shape, double amount, GByteArray *out, GError **error)
+{
+    if (!shape_needs_mending(shape) && attempt(operation, shape, amount, out, NULL))
+        return true;
+    g_autoptr(Outline) outline = outline_new(shape);
+    const Outline *valid = cancel_check(error) ? outline_repaired(outline, error) : NULL;
+    return valid && attempt(operation, valid->shape, amount, out, error);
+}
+
+bool shape_simplify(Shape shape, double tolerance, GByteArray *out, GError **error)
+{
+    return run(GEOSTopologyPreserveSimplify_r, shape, tolerance, out, error);
+}
+
+bool shape_simplify_freely(Shape shape, double tolerance, GByteArray *out, GError **error)
+{
+    return run(GEOSSimplify_r, shape, tolerance, out, error);
+}
+
+static GEOSGeometry *on_grid(GEOSContextHandle_t context, const GEOSGeometry *geometry, double size)
+{
+    return GEOSGeom_setPrecision_r(context, geometry, size, GEOS_PREC_VALID_OUTPUT);
+}
+
+bool shape_put_on_grid(Shape shape, double size, GByteArray *out, GError **error)
+{
+    return run(on_grid, shape, size, out, error);
+}
+
+static GEOSGeometry *normalized(GEOSContextHandle_t context, const GEOSGeometry *geometry,
+                                double unused G_GNUC_UNUSED)
+{
+    g_autoptr(GEOSGeometry) copy = GEOSGeom_clone_r(context, geometry);
+    return copy && GEOSNormalize_r(context, copy) == 0 ? g_steal_pointer(&copy) : NULL;
+}
+
+bool shape_normalize(Shape shape, GByteArray *out, GError **error)
+{
+    return run(normalized, shape, 0, out, error);
+}
