@@ -7,7 +7,7 @@ export PATH := $(ENV)/bin:$(PATH)
 CONFIGURE = cmake -S . -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_C_COMPILER=$(ENV)/bin/cc
 C_FILES = $(shell find src tests -name '*.[ch]')
 
-.PHONY: all sanitized demo test lint format install package bench clean
+.PHONY: all sanitized demo test docs lint format install package bench clean
 
 all: build/build.ninja
 	@cmake --build build
@@ -20,6 +20,9 @@ demo: all
 
 test: all sanitized $(ENV)/.test-tools
 	python -m pytest -n auto $(ARGS)
+
+docs: all $(ENV)/.test-tools
+	python tools/make_docs.py build/ducksoup
 
 lint: build/build.ninja $(ENV)/.test-tools
 	clang-format --dry-run --Werror $(C_FILES)

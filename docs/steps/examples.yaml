@@ -1,6 +1,7 @@
 # What each step's example is run on, and what it gives. The step itself is the one that
-# `ducksoup help` shows; `then` lists steps that follow it. The format is otherwise that of
-# tests/conformance. Shapes lie within 100 by 70, the size of a panel in the pictures.
+# `ducksoup help` shows. The format is that of tests/conformance, with three more keys: `then` lists
+# steps that follow it, `answers` is what a web service says to each query, and `label` is the
+# column to show in the picture if not the first new one. Shapes lie within 100 by 70.
 
 spatial_join:
   inputs:
@@ -93,6 +94,23 @@ line_overlay:
       High St | 30        | LINESTRING (34 30, 64 30, 78 44)
       High St | NULL      | LINESTRING (78 44, 96 62)
 
+http_lookup:
+  inputs:
+    stalls: |
+      address
+      Mill Green
+      Atlantis
+  answers:
+    Mill Green: {results: [{location: {lat: 59.99, lon: 15.01}}]}
+    Atlantis: {results: []}
+  expect:
+    out: |
+      address    | lat   | lon
+      Mill Green | 59.99 | 15.01
+    not_found: |
+      address
+      Atlantis
+
 make_points:
   inputs:
     ducks: |
@@ -168,6 +186,7 @@ dissolve:
       homes | 1         | POLYGON ((50 4, 96 4, 96 35, 50 35, 50 4))
       park  | 7         | POLYGON ((4 35, 50 35, 50 66, 4 66, 4 35))
       park  | 3         | POLYGON ((50 35, 96 35, 96 66, 50 66, 50 35))
+  label: use
   expect:
     out: |
       use   | plots:int | trees:int | geom

@@ -51,6 +51,12 @@ pipelines:
       - {type: filter, where: birds > 1}
       - {type: remove_duplicates, by: [date, code]}
       - {type: make_points, x: lon, y: lat}
+      - {type: snapshot, id: totals}
+      - {type: aggregate, branch: totals, by: [code], aggregates: [{from: birds, how: sum}]}
+      - {type: sort, branch: totals, by: [birds desc], limit: 3}
+    layers:
+      - {layer: sightings}
+      - {layer: top_species, branch: totals}
 
   - name: open_water
     description: The water that is free of reeds, by district.
@@ -76,9 +82,12 @@ pipelines:
       - {id: limits, uri: data/tutorial/speed_limits.geojson}
     steps:
       - {type: combine_lines, by: [name, kind, level]}
+      # South Street stops just short of High Street.
+      - {type: snap, tolerance: 1}
       # The footbridge is on another level, so it does not cut the street below.
-      - {type: split_lines, by: [level], tolerance: 1}
+      - {type: split_lines, by: [level]}
       - {type: line_overlay, source: limits, fields: {kmh: kmh}, tolerance: 0.5}
+      - {type: build_network, from_field: from_node, to_field: to_node, nodes: junctions}
 
   - name: park_paths
     sources:
@@ -86,6 +95,32 @@ pipelines:
       - {id: parks, uri: data/tutorial/parks.geojson}
     steps:
       - {type: clip, source: parks, mask: all}
+
+  - name: green_and_blue
+    description: How much is park, pond, or both.
+    sources:
+      - {id: parks, uri: data/tutorial/parks.geojson}
+      - {id: ponds, uri: data/tutorial/ponds.geojson}
+    steps:
+      - {type: union_overlay, source: ponds, fields: {pond: name}}
+      # Where no step fits, a query does. The rows so far are called input.
+      - type: sql
+        query: |
+          SELECT name AS park, pond, round(100 * ST_Area(geom) / sum(ST_Area(geom)) OVER ()) AS pct, geom
+          FROM input ORDER BY pct DESC
+
+  - name: parcels
+    description: This month's parcels, checked, and compared with last month's.
+    sources:
+      - {id: parcels, uri: data/tutorial/parcels.geojson}
+      - {id: last_month, uri: data/tutorial/parcels_last_month.geojson}
+    steps:
+      - {type: check_coverage, overlaps: parcel_overlaps, gaps: parcel_gaps}
+      - {type: detect_changes, source: last_month, by: [parcel_id], changed_field: what}
+      - type: validate
+        rules:
+          - {not_null: owner}
+          - {name: too small, where: ST_Area(geom) >= 200}
 
   - name: land_use
     description: Parcels that nearly fit, made into a clean map of what the land is used for.
