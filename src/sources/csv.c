@@ -6,6 +6,7 @@
 #include "sources/builder.h"
 #include "sources/csv_layout.h"
 #include "sources/files.h"
+#include "sources/heading.h"
 #include "sources/survey.h"
 
 enum { ID_COLUMN, FIRST_COLUMN };
@@ -25,6 +26,8 @@ typedef struct {
     const State *state;
     CsvReader *reader;
     gint64 rows, estimate;
+    Vector *last; /* the latest batch of records */
+    guint32 last_row;
 } Records;
 
 static void report_progress(Records *self, guint32 rows)
@@ -36,6 +39,16 @@ static void report_progress(Records *self, guint32 rows)
     stage->work_done += rows;
     stage->work_total += estimate - self->estimate;
     self->estimate = estimate;
+}
+
+static void check_last_record(const Records *self)
+{
+    Bytes record = vector_bytes(self->last, self->last_row);
+    CsvCell cell = {0};
+    while (csv_next_cell(self->reader->dialect, &record, &cell) &&
+           bytes_trimmed(cell.text).size == 0)
+        continue;
+    heading_check_last_row(self->state->input, cell.text);
 }
 
 static bool records_next(Stream *stream, Batch **batch, GError **error)
@@ -62,7 +75,12 @@ static bool records_next(Stream *stream, Batch **batch, GError **error)
     if (rows > 0) {
         report_progress(self, rows);
         *batch = batch_new(1, rows);
-        (*batch)->columns[0] = g_steal_pointer(&records);
+        (*batch)->columns[0] = vector_ref(records);
+        vector_unref(self->last);
+        self->last = g_steal_pointer(&records);
+        self->last_row = rows - 1;
+    } else if (self->last) {
+        check_last_record(self);
     }
     return true;
 }
@@ -70,6 +88,7 @@ static bool records_next(Stream *stream, Batch **batch, GError **error)
 static void records_close(Stream *stream)
 {
     csv_reader_free(((Records *)stream)->reader);
+    vector_unref(((Records *)stream)->last);
     g_free(stream);
 }
 
@@ -123,8 +142,7 @@ static Batch *split_records(Relation *self, Batch *input, GError **error)
     g_auto(Builder) builder = builder_start(self, input->rows);
     for (; builder.row < input->rows; builder.row++) {
         Bytes record = vector_bytes(input->columns[0], builder.row);
-        if (!g_utf8_validate_len(record.data, record.size, NULL)) {
-            files_fail_encoding(state->input, error);
+        if (!csv_check_text(state->input, record, error)) {
             error_set_row(error, builder.row);
             return NULL;
         }

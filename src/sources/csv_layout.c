@@ -1,7 +1,7 @@
 #include "sources/csv_layout.h"
 
 #include "base/words.h"
-#include "sources/files.h"
+
 #include "sources/heading.h"
 #include "sources/survey.h"
 
@@ -41,7 +41,7 @@ static bool refuse_other_formats(const CsvReader *reader, GError **error)
         if (start.size >= strlen(signs[i][0]) &&
             g_ascii_strncasecmp(start.data, signs[i][0], strlen(signs[i][0])) == 0)
             return input_fail(reader->input, error, "it is %s, and not CSV", signs[i][1]);
-    return !memchr(start.data, 0, MIN(start.size, 64)) || files_fail_encoding(reader->input, error);
+    return true;
 }
 
 /* By lines where a title has an odd quote. */
@@ -87,8 +87,8 @@ static bool read_sample(CsvReader *reader, GArray *sketches, GArray *lines, GErr
             return false;
         if (!record.data)
             break;
-        if (!g_utf8_validate_len(record.data, record.size, NULL))
-            return files_fail_encoding(reader->input, error);
+        if (!csv_check_text(reader->input, record, error))
+            return false;
         RowSketch row = sketch(reader, record, &line.width);
         filled += row.filled > 0;
         g_array_append_val(sketches, row);
@@ -210,6 +210,12 @@ bool csv_find_layout(const Input *input, CsvLayout *layout, GError **error)
         column->type = survey_type(&surveys[i], column->decimal_commas);
         if (!*column->name)
             column->name = pool_printf(input_pool(input), "field_%u", i + 1);
+        if (commas && !column->decimal_commas && survey_has_decimal_commas(&surveys[i], true))
+            stage_warn(input->stage, input->place,
+                       "settle it with decimal: '.', or with decimal: ',' for thousands",
+                       "in '%s', the points in the column '%s' may mark thousands, but are taken "
+                       "to mark decimals",
+                       input->name, column->name);
     }
     drop_empty_margins(layout, used);
     return true;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/cancel.h"
+#include "sources/files.h"
 
 enum { PIECE_SIZE = 1 << 18, LONGEST_RECORD_MB = 256 };
 
@@ -84,4 +85,16 @@ bool csv_reader_next(CsvReader *self, Bytes *record, GError **error)
         if (!read_more(self, error))
             return false;
     }
+}
+
+bool csv_check_text(const Input *input, Bytes record, GError **error)
+{
+    const char *fault;
+    if (g_utf8_validate_len(record.data, record.size, &fault))
+        return true;
+    if (*fault != '\0')
+        return files_fail_encoding(input, error);
+    input_fail(input, error, "it holds zero bytes, which text does not");
+    return error_add_hint(
+        error, "if it was saved as Unicode text, add 'encoding: utf-16'; else remove them");
 }

@@ -23,6 +23,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CsvReader, csv_reader_free)
 /* Gives the next record, which has NULL data at the end. It lies in `piece`. */
 MUST_CHECK bool csv_reader_next(CsvReader *reader, Bytes *record, GError **error);
 
+/* Fails unless the record is UTF-8. */
+MUST_CHECK bool csv_check_text(const Input *input, Bytes record, GError **error);
+
 /* Where the next record starts in the file. */
 static inline gint64 csv_reader_position(const CsvReader *reader)
 {

@@ -82,6 +82,7 @@ bool csv_next_cell(CsvDialect dialect, Bytes *record, CsvCell *cell)
     }
     if (!cell->quoted)
         cell->text = (Bytes){start, stop - start};
+    stop += dialect.spaced && end - stop > 1 && stop[1] == ' ';
     *record = stop < end ? (Bytes){stop + 1, end - stop - 1} : (Bytes){0};
     return true;
 }
@@ -177,6 +178,21 @@ static char take_sep_line(Bytes *sample, char newline)
     return *rest.data;
 }
 
+static bool is_spaced(CsvDialect dialect, Bytes sample, bool final)
+{
+    guint records = 0;
+    Bytes record;
+    while (records < SAMPLE_RECORDS &&
+           csv_next_record(dialect, &sample, final, &record) == CSV_RECORD) {
+        guint cells = 0;
+        for (CsvCell cell; csv_next_cell(dialect, &record, &cell) && record.size > 0; cells++)
+            if (*record.data != ' ')
+                return false;
+        records += cells > 0;
+    }
+    return records > 1 && dialect.delimiter != ' ';
+}
+
 CsvDialect csv_detect(Bytes *sample, bool final, char delimiter)
 {
     take_prefix(sample, "\xef\xbb\xbf");
@@ -191,5 +207,6 @@ CsvDialect csv_detect(Bytes *sample, bool final, char delimiter)
         dialect.delimiter = points > best ? *candidate : dialect.delimiter;
         best = MAX(best, points);
     }
+    dialect.spaced = is_spaced(dialect, *sample, final);
     return dialect;
 }

@@ -6,6 +6,7 @@
 typedef struct {
     char delimiter;
     char newline; /* \n, with or without \r before it, or \r alone */
+    bool spaced;  /* a space follows every delimiter, and belongs to it */
 } CsvDialect;
 
 typedef enum {

@@ -116,3 +116,13 @@ Heading heading_find(const Input *input, const GArray *rows)
     }
     return (Heading){first, has_header(input, &sample, first)};
 }
+
+void heading_check_last_row(const Input *input, Bytes text)
+{
+    g_autofree char *word = g_ascii_strdown(text.data, MIN(text.size, 20));
+    g_autofree char *spaced = g_strconcat("|", g_strstrip(g_strdelimit(word, ":", ' ')), "|", NULL);
+    if (!input->source->where &&
+        strstr("|total|totals|grand total|totalt|totaal|totale|sum|summe|summa|gesamt|", spaced))
+        stage_warn(input->stage, input->place, "if it is, leave it out with the source's 'where'",
+                   "the last row of '%s' is read as data, but seems to be a total", input->name);
+}

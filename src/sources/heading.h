@@ -24,3 +24,6 @@ typedef struct {
 
 /* `rows` (of RowSketch) start after the source's `skip_rows`. Warns of what it had to guess. */
 Heading heading_find(const Input *input, const GArray *rows);
+
+/* Warns if `text`, the first cell that is not blank in the last row, marks a row of sums. */
+void heading_check_last_row(const Input *input, Bytes text);

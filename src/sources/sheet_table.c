@@ -118,6 +118,9 @@ static bool reader_next(Stream *stream, Batch **batch, GError **error G_GNUC_UNU
             filled++;
         if (filled < self->next)
             copy_row(state, start, self->next, &builder, buffer);
+        if (filled < self->next && self->next == state->sheet->cells->len)
+            heading_check_last_row(state->sheet->input,
+                                   cell_text(cell_at(state->sheet, filled), buffer));
     }
     *batch = builder.row > 0 ? builder_finish(&builder) : NULL;
     return true;

@@ -142,6 +142,38 @@
       name | weight:real
       Ada  | 1.25
 
+- name: a space after every delimiter belongs to it, and a total is mentioned
+  files: {t.csv: "name, note\nAda, \"shy, small\"\nBo,  indented\nTotal, 2 ducks\n"}
+  sources: [{id: t, uri: t.csv}]
+  output: out.parquet
+  log: [seems to be a total]
+  expect:
+    out: |
+      name  | note
+      Ada   | shy, small
+      Bo    | ' indented'
+      Total | 2 ducks
+
+- name: points that may mark thousands are mentioned
+  files: {t.csv: "town;people\nOslo;709.000\nUtsira;208\n"}
+  sources: [{id: t, uri: t.csv}]
+  output: out.parquet
+  log: [may mark thousands, decimal]
+  expect:
+    out: |
+      town   | people
+      Oslo   | 709.000
+      Utsira | 208
+
+- name: a stated decimal comma makes points mark thousands
+  files: {t.csv: "town;people\nOslo;709.000\n"}
+  sources: [{id: t, uri: t.csv, decimal: ",", types: auto}]
+  output: out.parquet
+  expect:
+    out: |
+      town | people:int
+      Oslo | 709000
+
 - name: a skipped title is mentioned
   files: {t.csv: "Ducks, spring 2024\nname,pond,n\nAda,mill,3\n"}
   sources: [{id: t, uri: t.csv}]
