@@ -9,14 +9,17 @@ from reading import column, config, read
 
 def test_columns_keep_their_types(sanitized, postgis):
     postgis.execute("""
-        CREATE SCHEMA "Park"; CREATE DOMAIN price AS numeric(6, 2); CREATE TYPE mood AS ENUM ('shy');
-        CREATE TABLE "Park"."Duck's" (gone int, id int8, shape geometry(PointZ, 32633), "Na""me" text,
+        CREATE SCHEMA "Park";
+        CREATE DOMAIN price AS numeric(6, 2); CREATE TYPE mood AS ENUM ('shy');
+        CREATE TABLE "Park"."Duck's" (gone int, id int8, shape geometry(PointZ, 32633),
+            "Na""me" text,
             cost price, ratio numeric, ringed bool, seen date, fed timestamp, tag uuid, more jsonb,
             photo bytea, names text[], eggs int[], mood mood, nap interval, nest geometry);
         ALTER TABLE "Park"."Duck's" DROP gone;
         INSERT INTO "Park"."Duck's" VALUES (1, 'POINT (500000 6600000 5)', 'Bjørn', 12.5, 0.1, true,
             '1950-05-17', '2024-05-17 10:30:00.123456', '00000000-0000-0000-0000-000000000007',
-            '{"a": 1}', '\\x00ff', ARRAY[E'a,"b"\\n', NULL], '{1,2}', 'shy', '2 days 01:00', 'POINT (1 2)');
+            '{"a": 1}', '\\x00ff', ARRAY[E'a,"b"\\n', NULL], '{1,2}', 'shy',
+            '2 days 01:00', 'POINT (1 2)');
         INSERT INTO "Park"."Duck's" DEFAULT VALUES""")
     mapping = {"steps": [{"type": "attributes", "columns": [{"to": "nap", "expr": "epoch(nap)"}]}]}
     (full, empty), _ = read(
@@ -45,10 +48,12 @@ def test_columns_keep_their_types(sanitized, postgis):
 
 def test_tables_views_and_geography_in_many_batches(sanitized, postgis):
     postgis.execute("""
-        CREATE TABLE ducks AS SELECT n, ST_Point(n / 1024.0, 60, 4326)::geometry(Point, 4326) AS geom
+        CREATE TABLE ducks AS
+            SELECT n, ST_Point(n / 1024.0, 60, 4326)::geometry(Point, 4326) AS geom
             FROM generate_series(1, 9000) n;
         CREATE VIEW round AS SELECT n, geom::geography AS place FROM ducks;
-        CREATE VIEW mixed AS SELECT n, ST_Transform(geom, CASE n WHEN 1 THEN 4326 ELSE 3857 END) FROM ducks""")
+        CREATE VIEW mixed AS
+            SELECT n, ST_Transform(geom, CASE n WHEN 1 THEN 4326 ELSE 3857 END) FROM ducks""")
     assert column(read(sanitized, {"uri": postgis.url, "layer": "public.ducks"})[0], "n") == list(
         range(1, 9001)
     )

@@ -107,14 +107,18 @@ def wfs(request, counts=True, pages=True, schema=None):
     start = int(query.get("STARTINDEX", 0)) if pages else 0
     numbers = [] if query.get("RESULTTYPE") == "hits" else NUMBERS[start : start + CAP]
     members = "".join(
-        f'<wfs:member><p:ducks gml:id="ducks.{n}"><p:shape><gml:Point srsName="urn:ogc:def:crs:EPSG::4326">'
-        f"<gml:pos>60 {n}</gml:pos></gml:Point></p:shape><p:n>{n}</p:n><p:name>Bjørn &amp; co</p:name></p:ducks></wfs:member>"
+        f'<wfs:member><p:ducks gml:id="ducks.{n}"><p:shape>'
+        '<gml:Point srsName="urn:ogc:def:crs:EPSG::4326">'
+        f"<gml:pos>60 {n}</gml:pos></gml:Point></p:shape>"
+        f"<p:n>{n}</p:n><p:name>Bjørn &amp; co</p:name></p:ducks></wfs:member>"
         for n in numbers
     )
     return (
-        '<?xml version="1.0" encoding="ISO-8859-1"?><wfs:FeatureCollection xmlns:p="http://example.org/park" '
+        '<?xml version="1.0" encoding="ISO-8859-1"?>'
+        '<wfs:FeatureCollection xmlns:p="http://example.org/park" '
         'xmlns:wfs="http://www.opengis.net/wfs/2.0" xmlns:gml="http://www.opengis.net/gml/3.2" '
-        f'numberMatched="{len(NUMBERS) if counts else "unknown"}" numberReturned="{len(numbers)}">{members}</wfs:FeatureCollection>'
+        f'numberMatched="{len(NUMBERS) if counts else "unknown"}" '
+        f'numberReturned="{len(numbers)}">{members}</wfs:FeatureCollection>'
     ).encode("latin-1")
 
 
@@ -144,7 +148,7 @@ EMPTY_PAGES = {
 }
 REFUSALS = {
     "arcgis_rest": {"error": {"code": 400, "message": "The pond is frozen"}},
-    "wfs": "<ows:ExceptionReport><ows:ExceptionText>The pond is frozen</ows:ExceptionText></ows:ExceptionReport>",
+    "wfs": "<ows:ExceptionReport><ows:Text>The pond is frozen</ows:Text></ows:ExceptionReport>",
     "oapif": {"code": "NoApplicableCode", "description": "The pond is frozen"},
 }
 
@@ -208,7 +212,8 @@ def test_a_wfs_that_cannot_page_is_not_taken_for_whole(project, serve):
 def test_wfs_asks_with_latitude_first_and_uses_the_schema(sanitized, serve):
     schema = """<schema xmlns="http://www.w3.org/2001/XMLSchema" xmlns:p="http://example.org/park"
         xmlns:gml="http://www.opengis.net/gml/3.2" targetNamespace="http://example.org/park">
-      <complexType name="ducksType"><complexContent><extension base="gml:AbstractFeatureType"><sequence>
+      <complexType name="ducksType"><complexContent>
+      <extension base="gml:AbstractFeatureType"><sequence>
         <element name="shape" type="gml:PointPropertyType"/><element name="n" type="string"/>
         <element name="name" type="string"/><element name="never" type="int" minOccurs="0"/>
       </sequence></extension></complexContent></complexType>

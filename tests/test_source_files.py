@@ -276,7 +276,8 @@ def write_sample(folder, name):
         data.to_file(path, driver={"gdb": "OpenFileGDB", "kml": "KML", "gpx": "GPX"}.get(kind))
 
 
-KINDS = "gpkg parquet shp geojson fgb gml kml gpx json xlsx xls ods zip csv.gz".split()
+KINDS = [*WORKBOOKS, "gpkg", "parquet", "shp", "geojson", "fgb", "gml", "kml", "gpx", "json"]
+KINDS += ["zip", "csv.gz"]
 CUTS = [(f"t.{kind}", f"t.{kind}") for kind in KINDS] + [
     ("t.shp", "t.shx"),
     ("t.shp", "t.dbf"),

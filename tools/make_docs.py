@@ -175,6 +175,27 @@ def functions_page(catalogue: Json) -> str:
     return page("Geometry functions", *blocks)
 
 
+def formats_page(catalogue: Json) -> str:
+    formats = catalogue["formats"]
+    common = set.intersection(*(set(item["options"]) for item in formats))
+    rows = (
+        [
+            f"`{item['name']}`",
+            item["summary"],
+            " ".join(item["extensions"]),
+            ", ".join(f"`{key}`" for key in item["options"] if key not in common),
+        ]
+        for item in formats
+    )
+    [source] = (section for section in catalogue["sections"] if section["name"] == "source")
+    return page(
+        "Formats and keys of sources",
+        "[Sources](sources.md) tells how each is read.",
+        table(["Format", "Reads", "Extensions", "Keys that not all formats take"], rows),
+        *option_tables(source["options"]),
+    )
+
+
 def recipes_page() -> str:
     blocks = [
         prose(
@@ -201,6 +222,7 @@ def make_pages(program: Path) -> dict[str, str]:
     pages = {
         "steps/README.md": index_page(catalogue),
         "functions.md": functions_page(catalogue),
+        "formats.md": formats_page(catalogue),
         "recipes.md": recipes_page(),
     }
     for step in catalogue["steps"]:
