@@ -10,6 +10,8 @@ import shapely
 
 CRS = "EPSG:32633"
 ORIGIN = np.array([500_000.0, 6_650_000.0])
+PREDICATES = ["intersects", "contains", "within", "touches", "crosses", "overlaps", "covers"]
+PREDICATES += ["covered_by", "equals"]
 GEO = {
     "version": "1.1.0",
     "primary_column": "geom",

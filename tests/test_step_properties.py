@@ -5,9 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 import shapely
 from pytest import approx
-from shapes import ORIGIN, Random, read, run_each, total, write
+from shapes import ORIGIN, PREDICATES, Random, read, run_each, total, write
 
-PREDICATES = ["intersects", "contains", "within", "touches", "crosses", "overlaps", "covers", "covered_by", "equals"]
 WITH_M = {"source": "b", "fields": {"m": "n"}}
 
 

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 import shapely
-from shapes import read, write
+from shapes import PREDICATES, read, write
 from support import Project
 
 NAN, INF = float("nan"), float("inf")
@@ -56,7 +56,6 @@ ZOO = [
     raw(3, [0, 0, 2, 0, 2, 2, 0, 0], []),
 ]
 
-PREDICATES = ["intersects", "contains", "within", "touches", "crosses", "overlaps", "covers", "covered_by", "equals"]
 ON = {"source": "zoo"}
 # Each of these gives at least one row for every row that comes in.
 KEEPING = [

@@ -133,10 +133,10 @@ def index_page(catalogue: Json) -> str:
     steps = catalogue["steps"]
     blocks = [
         prose(
-            "Steps run in order, each on the rows that the one before gave. Distances and areas are "
-            "in the units of the working CRS, and are refused if those are degrees. A new column "
-            "whose name is taken gets `_1`. `ducksoup help STEP` shows a step in the terminal, and "
-            "the [recipes](../recipes.md) put several together."
+            "Steps run in order, each on the rows that the one before gave. Distances and areas "
+            "are in the units of the working CRS, and are refused if those are degrees. A new "
+            "column whose name is taken gets `_1`. `ducksoup help STEP` shows a step in the "
+            "terminal, and the [recipes](../recipes.md) put several together."
         )
     ]
     for group in dict.fromkeys(step["group"] for step in steps):
@@ -199,8 +199,8 @@ def formats_page(catalogue: Json) -> str:
 def recipes_page() -> str:
     blocks = [
         prose(
-            "Five everyday jobs on the sample town, from [examples/pipelines](../examples/pipelines). "
-            "Run one with `ducksoup run -C examples pipelines/NAME.yaml`, or copy it to a folder "
+            "Five everyday jobs on the sample town, from `examples/pipelines`. Run one with "
+            "`ducksoup run -C examples pipelines/NAME.yaml`, or copy it to a folder "
             "that `ducksoup tutorial` has filled with the data."
         )
     ]

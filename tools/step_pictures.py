@@ -36,6 +36,10 @@ def dot(x: float, y: float, radius: float, paint: str) -> str:
     return f'<circle cx="{x:.3g}" cy="{HEIGHT - y:.3g}" r="{radius}" {paint}/>'
 
 
+def rule(data: str, width: float) -> str:
+    return f'<path d="{data}" stroke="{INK}" stroke-width="{width}"/>'
+
+
 def path(lines: shapely.Geometry, paint: str) -> str:
     data = "".join(
         "M" + " ".join(f"{x:.3g},{HEIGHT - y:.3g}" for x, y in line.coords)
@@ -119,9 +123,7 @@ def draw_tables(tables: list[Table], old_columns: list[str], after: bool) -> lis
                 drawn.append(
                     text(x, top + row * LINE_HEIGHT, cell, INK if cell == "NULL" else colour)
                 )
-        drawn.append(
-            f'<path d="M0,{top + 1.5:.3g}h{unit * sum(sizes):.3g}" stroke="{INK}" stroke-width=".5"/>'
-        )
+        drawn.append(rule(f"M0,{top + 1.5:.3g}h{unit * sum(sizes):.3g}", 0.5))
         top += (len(table.rows) + 1.5) * LINE_HEIGHT
     return drawn
 
@@ -140,11 +142,12 @@ def draw_example(example: Example) -> str:
     )
     box = f"{-MARGIN} {-MARGIN} {2 * (WIDTH + MARGIN) + GAP} {HEIGHT + 2 * MARGIN}"
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" width="595" role="img" fill="none"'
-        ' fill-rule="evenodd" stroke-linejoin="round" font-family="sans-serif" font-size="7.5">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" width="595" role="img"'
+        ' fill="none" fill-rule="evenodd" stroke-linejoin="round"'
+        ' font-family="sans-serif" font-size="7.5">',
         f"<title>{example.step['name']}: before and after</title>",
         *left,
-        f'<path d="M{WIDTH + 7},{HEIGHT / 2:g}h12m-4,-4l4,4l-4,4" stroke="{INK}" stroke-width="1.4"/>',
+        rule(f"M{WIDTH + 7},{HEIGHT / 2:g}h12m-4,-4l4,4l-4,4", 1.4),
         f'<g transform="translate({WIDTH + GAP})">',
         *right,
         "</g>",
