@@ -16,5 +16,5 @@ CASES = [(path, case) for path in sorted(FOLDER.glob("cases/*.yaml")) for case i
 def test_case(path, case):
     # The sanitized program starts several times slower, so it takes a fixed share of the cases.
     program = SANITIZED if zlib.crc32(case["name"].encode()) % 3 == 0 else PROGRAM
-    arguments = argparse.Namespace(program=program, reference=False)
+    arguments = argparse.Namespace(program=program, reference=False, flag=[])
     assert check.run_case(case, FOLDER / "fixtures", arguments) == "", path.name

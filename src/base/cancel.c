@@ -4,14 +4,23 @@
 
 enum { WORKING, REQUESTED, TOO_LATE };
 static atomic_int state;
+static GError *_Atomic cause;
 
 void cancel_request(void)
 {
     atomic_compare_exchange_strong(&state, &(int){WORKING}, REQUESTED);
 }
 
+void cancel_request_for(GError *reason)
+{
+    if (state != WORKING || !atomic_compare_exchange_strong(&cause, &(GError *){NULL}, reason))
+        g_error_free(reason);
+    cancel_request();
+}
+
 void cancel_reset(void)
 {
+    g_autoptr(GError) old = atomic_exchange(&cause, NULL);
     state = WORKING;
 }
 
@@ -30,7 +39,10 @@ bool cancel_check(GError **error)
 {
     if (!cancel_is_requested())
         return true;
-    g_set_error_literal(error, DUCKSOUP_ERROR, ERROR_CANCELLED, "interrupted");
+    if (cause)
+        g_propagate_error(error, g_error_copy(cause));
+    else
+        g_set_error_literal(error, DUCKSOUP_ERROR, ERROR_CANCELLED, "interrupted");
     return false;
 }
 

@@ -5,6 +5,11 @@
 
 /* Safe in a signal handler and from any thread. */
 void cancel_request(void);
+
+/* Takes `reason`, which cancel_check will give in place of ERROR_CANCELLED. */
+void cancel_request_for(GError *reason);
+
+/* Only while nothing runs. */
 void cancel_reset(void);
 bool cancel_is_requested(void);
 

@@ -16,6 +16,7 @@ typedef enum {
     ERROR_USAGE,      /* bad command-line arguments */
     ERROR_VALIDATION, /* the data broke the config's own rules */
     ERROR_CANCELLED,
+    ERROR_MEMORY,   /* the work does not fit the limit */
     ERROR_REPORTED, /* follows from a fault that is already on the list */
 } ErrorCode;
 

@@ -14,20 +14,24 @@ struct KeySet {
 };
 
 /* Keys may be whole shapes, so this takes eight bytes a step. */
-static guint key_hash(const void *data)
+guint32 key_hash(const void *key, gsize size, guint32 seed)
 {
-    const Key *key = data;
-    guint64 hash = key->size, word;
-    for (gsize at = 0; at < key->size; at += sizeof word) {
+    guint64 hash = (size + ((guint64)seed << 32)) * 0x9E3779B97F4A7C15, word;
+    for (gsize at = 0; at < size; at += sizeof word) {
         word = 0;
-        if (key->size - at >= sizeof word)
-            memcpy(&word, key->data + at, sizeof word);
+        if (size - at >= sizeof word)
+            memcpy(&word, (const char *)key + at, sizeof word);
         else
-            memcpy(&word, key->data + at, key->size - at);
+            memcpy(&word, (const char *)key + at, size - at);
         hash = (hash ^ word) * 0x9E3779B97F4A7C15;
         hash ^= hash >> 32;
     }
-    return (guint)(hash * 0x9E3779B97F4A7C15 >> 32);
+    return (guint32)(hash * 0x9E3779B97F4A7C15 >> 32);
+}
+
+static guint hash_of_key(const void *key)
+{
+    return key_hash(((const Key *)key)->data, ((const Key *)key)->size, 0);
 }
 
 static gboolean key_equal(const void *a, const void *b)
@@ -39,7 +43,7 @@ static gboolean key_equal(const void *a, const void *b)
 KeySet *key_set_new(void)
 {
     KeySet *set = g_new(KeySet, 1);
-    set->table = g_hash_table_new(key_hash, key_equal);
+    set->table = g_hash_table_new(hash_of_key, key_equal);
     set->blocks = g_ptr_array_new_with_free_func(g_free);
     set->bytes = g_string_chunk_new(1 << 16);
     return set;

@@ -16,3 +16,6 @@ guint32 key_set_add(KeySet *set, const void *key, gsize size);
 
 /* The key's number, or NO_ROW. Threads may call it at once while nothing is added. */
 guint32 key_set_find(const KeySet *set, const void *key, gsize size);
+
+/* Each `seed` gives a hash of its own. */
+guint32 key_hash(const void *key, gsize size, guint32 seed);

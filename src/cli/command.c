@@ -72,7 +72,45 @@ static gboolean set_reuse(const char *flag, const char *value, void *unused G_GN
     return true;
 }
 
+static gboolean set_memory_limit(const char *flag, const char *value, void *unused G_GNUC_UNUSED,
+                                 GError **error)
+{
+    guint64 bytes;
+    if (!memory_parse_size(value, &bytes, error)) {
+        g_prefix_error(error, "%s: ", flag);
+        return false;
+    }
+    memory_set_limit(bytes);
+    return true;
+}
+
+static gboolean set_partition_rows(const char *flag, const char *value, void *unused G_GNUC_UNUSED,
+                                   GError **error)
+{
+    guint count = 0;
+    if (!command_read_count(flag, value, 1, G_MAXINT, &count, error))
+        return false;
+    memory_set_partition_rows(count);
+    return true;
+}
+
+/* Through the environment, it holds for the libraries too. */
+static gboolean set_temp_dir(const char *flag, const char *value, void *unused G_GNUC_UNUSED,
+                             GError **error)
+{
+    g_autofree char *folder = g_canonicalize_filename(value, NULL);
+    if (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0)
+        return fail(error, "%s: cannot write in %s: %s", flag, value, g_strerror(errno));
+    return g_setenv("TMPDIR", folder, true);
+}
+
 const GOptionEntry work_flags[] = {
+    {"memory-limit", 0, 0, G_OPTION_ARG_CALLBACK, set_memory_limit,
+     "Work in parts to stay near this, as 512MB or 8GB (default: 60% of the machine)", "SIZE"},
+    {"temp-dir", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_temp_dir,
+     "Keep temporary files here (default: $TMPDIR, or /tmp)", "DIR"},
+    {"partition-rows", 0, 0, G_OPTION_ARG_CALLBACK, set_partition_rows,
+     "Work in parts of about N rows, even where more would fit", "N"},
     {"threads", 0, 0, G_OPTION_ARG_CALLBACK, set_threads,
      "Compute on this many threads (default: every core)", "N"},
     {"reuse-downloads", 0, 0, G_OPTION_ARG_CALLBACK, set_reuse,
@@ -90,7 +128,7 @@ Status command_fail(const GError *error)
     static const Status statuses[] = {
         [ERROR_FAILED] = STATUS_FAILED,         [ERROR_USAGE] = STATUS_USAGE,
         [ERROR_VALIDATION] = STATUS_VALIDATION, [ERROR_CANCELLED] = STATUS_INTERRUPTED,
-        [ERROR_REPORTED] = STATUS_FAILED,
+        [ERROR_MEMORY] = STATUS_FAILED,         [ERROR_REPORTED] = STATUS_FAILED,
     };
     terminal_print_problem(error, "error");
     return error->domain == DUCKSOUP_ERROR ? statuses[error->code] : STATUS_FAILED;

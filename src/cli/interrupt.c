@@ -4,25 +4,27 @@
 #include <unistd.h>
 
 #include "base/cancel.h"
+#include "base/memory.h"
 #include "cli/command.h"
-#include "cli/terminal.h"
 
 enum { PATIENCE_MILLISECONDS = 500, NAP_MILLISECONDS = 20 };
 
 static void *watch(void *signals)
 {
-    int number;
-    /* While the output is being published, the request is not taken. */
-    while (!cancel_is_requested() && sigwait(signals, &number) == 0)
-        cancel_request();
+    /* While the output is being published, a request is not taken. */
+    while (!cancel_is_requested()) {
+        if (sigtimedwait(signals, NULL, &(struct timespec){.tv_nsec = NAP_MILLISECONDS * 1000000}) >
+            0)
+            cancel_request();
+        memory_watch();
+    }
     for (int waited = 0; waited < PATIENCE_MILLISECONDS; waited += NAP_MILLISECONDS) {
         database_interrupt_all();
         g_usleep(NAP_MILLISECONDS * G_TIME_SPAN_MILLISECOND);
     }
-    terminal_set_status(NULL);
+    GError *reason = NULL;
     cancel_abandon();
-    fputs("error: interrupted\n", stderr);
-    _exit(STATUS_INTERRUPTED);
+    _exit(cancel_check(&reason) ? STATUS_FAILED : command_fail(reason));
 }
 
 void interrupt_watch(void)

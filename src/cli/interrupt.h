@@ -1,4 +1,4 @@
-/* Ctrl-C, and the signals with which a scheduler ends a job. */
+/* Ctrl-C, the signals with which a scheduler ends a job, and a run that is far past its memory. */
 #pragma once
 
 /* From now on they cancel the work. Where that has not ended the program within a second, as in a

@@ -32,12 +32,11 @@ Batch *preview_read(const Part *part, guint32 limit, bool *more, GError **error)
     Relation *rows = part->stage->result;
     relation_demand(rows);
     g_autoptr(Stream) source = relation_open(rows, error);
-    g_autofree const SqlType **types = g_new0(const SqlType *, relation_width(rows) + 1);
-    for (int i = 0; i < relation_width(rows); i++)
-        types[i] = relation_column(rows, i)->type;
     *more = false;
     Head head = {{head_next}, source, limit, more};
-    return source ? stream_collect(&head.stream, types, relation_width(rows), error) : NULL;
+    return source ? stream_collect(&head.stream, relation_needed_types(rows), relation_width(rows),
+                                   error)
+                  : NULL;
 }
 
 static bool is_nested(const SqlType *type)

@@ -156,7 +156,7 @@ bool run_execute(Run *run)
     run->errors = session->faults;
     if (run->errors->len == 0 && !run_all(run, &error)) {
         /* What a library says when it is interrupted is of no interest. */
-        if (cancel_is_requested())
+        if (cancel_is_requested() && error->code != ERROR_MEMORY)
             g_clear_error(&error);
         if (error || !cancel_check(&error))
             g_ptr_array_add(run->errors, error);

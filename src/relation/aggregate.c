@@ -191,6 +191,14 @@ const SqlType *aggregator_type(const Aggregator *self, guint index)
     return g_array_index(self->fields, Field, index).type;
 }
 
+bool aggregator_reads(const Aggregator *self, int column)
+{
+    for (guint i = 0; i < self->read->len; i++)
+        if (g_array_index(self->read, int, i) == column)
+            return true;
+    return false;
+}
+
 static Batch *members_as_table(const Aggregator *self, const Batch *table, const GArray *members)
 {
     Batch *batch = batch_new(self->read->len + 1, members->len);

@@ -34,6 +34,8 @@ MUST_CHECK Aggregator *aggregator_plan(Relation *reader, Relation *rows,
 
 const SqlType *aggregator_type(const Aggregator *aggregator, guint index);
 
+bool aggregator_reads(const Aggregator *aggregator, int column);
+
 /* A row per group and a column per aggregate, from the `members` (of Member) of `table`. A group
  * without members has NULLs, and 0 for a count. Threads may call it at once. */
 MUST_CHECK Batch *aggregator_run(Aggregator *aggregator, const Batch *table, const GArray *members,

@@ -1,6 +1,7 @@
 #include "relation/flow.h"
 
 #include "base/parallel.h"
+#include "relation/gather.h"
 #include "relation/store.h"
 
 /* The outcome for one batch of the head. */
@@ -12,7 +13,6 @@ typedef struct {
 
 typedef struct {
     Relation *relation;
-    bool prepared;
     guint64 turn; /* for one that takes its batches in order */
 } Link;
 
@@ -90,7 +90,7 @@ static void pass_turn(Flow *self, Link *link)
     g_cond_broadcast(&self->changed);
 }
 
-static Batch *apply(Relation *relation, Batch *input, GError **error)
+Batch *relation_apply(Relation *relation, Batch *input, GError **error)
 {
     gint64 start = g_get_monotonic_time();
     parallel_claim_core();
@@ -112,8 +112,8 @@ static void run_chain(Flow *self, guint64 number, Slot *slot)
         g_autoptr(Batch) input = g_steal_pointer(&slot->batch);
         if (in_order && !wait_for_turn(self, link, number))
             return;
-        slot->batch =
-            input->rows > 0 ? apply(link->relation, input, &slot->error) : batch_ref(input);
+        slot->batch = input->rows > 0 ? relation_apply(link->relation, input, &slot->error)
+                                      : batch_ref(input);
         if (in_order)
             pass_turn(self, link);
     }
@@ -168,7 +168,7 @@ static void release_chain(Flow *self)
 {
     for (guint i = 0; i < self->chain->len; i++) {
         Link *link = &g_array_index(self->chain, Link, i);
-        if (link->prepared && link->relation->type->release)
+        if (link->relation->type->release)
             link->relation->type->release(link->relation);
     }
 }
@@ -236,12 +236,24 @@ static bool prepare(Relation *relation, GError **error)
            stage_blame(relation->stage, NULL, error);
 }
 
+static Stream *open_in_parts(Relation *relation, GError **error)
+{
+    Stream *rows = relation->type->open_in_parts(relation, error);
+    g_clear_pointer(&relation->overflow, spill_unref);
+    return rows;
+}
+
 static Stream *open_whole(Relation *relation, GError **error)
 {
-    g_autoptr(Batch) input = relation_collect(relation->input, error);
-    if (!input)
+    g_autoptr(Batch) input = NULL;
+    if (!relation_gather(relation, relation->input, &input, error))
         return NULL;
-    g_autoptr(Batch) output = prepare(relation, error) ? apply(relation, input, error) : NULL;
+    if (!input)
+        return open_in_parts(relation, error);
+    memory_claim(relation->stage->title, batch_amount(input));
+    g_autoptr(Batch) output =
+        prepare(relation, error) ? relation_apply(relation, input, error) : NULL;
+    memory_claim(NULL, (Amount){0});
     bool done = output && finish(relation, error);
     if (relation->type->release)
         relation->type->release(relation);
@@ -251,6 +263,7 @@ static Stream *open_whole(Relation *relation, GError **error)
 static Stream *open_head(Relation *head, bool shared, GError **error)
 {
     Stream *stream = shared              ? store_open(head)
+                     : head->overflow    ? open_in_parts(head, error)
                      : head->type->whole ? open_whole(head, error)
                                          : head->type->open(head, error);
     if (!stream)
@@ -263,15 +276,15 @@ Stream *relation_open_unshared(Relation *relation, GError **error)
     Flow *self = flow_new();
     g_autoptr(Stream) stream = &self->stream;
     Relation *head = relation;
-    while (head->type->apply && !head->type->whole && (head == relation || head->readers == 1)) {
+    for (; head->type->apply && !head->type->whole && (head == relation || head->readers == 1);
+         head = head->input) {
         g_array_prepend_vals(self->chain, &(Link){head}, 1);
-        head = head->input;
-    }
-    for (guint i = 0; i < self->chain->len; i++) {
-        Link *link = &g_array_index(self->chain, Link, i);
-        link->prepared = true;
-        if (!prepare(link->relation, error))
+        if (!prepare(head, error))
             return NULL;
+        if (head->overflow) {
+            g_array_remove_index(self->chain, 0);
+            break;
+        }
     }
     self->head = head;
     self->source = open_head(head, head != relation && head->readers > 1, error);
@@ -281,14 +294,4 @@ Stream *relation_open_unshared(Relation *relation, GError **error)
 Stream *relation_open(Relation *relation, GError **error)
 {
     return relation->readers > 1 ? store_open(relation) : relation_open_unshared(relation, error);
-}
-
-Batch *relation_collect(Relation *relation, GError **error)
-{
-    g_autoptr(Stream) stream = relation_open(relation, error);
-    g_autofree const SqlType **types = g_new0(const SqlType *, relation_width(relation) + 1);
-    for (int i = 0; i < relation_width(relation); i++)
-        if (relation_column(relation, i)->needed)
-            types[i] = relation_column(relation, i)->type;
-    return stream ? stream_collect(stream, types, relation_width(relation), error) : NULL;
 }

@@ -7,5 +7,5 @@
 /* Each reader that was counted opens it once. Its errors name their stage and row. */
 MUST_CHECK Stream *relation_open(Relation *relation, GError **error);
 
-/* Opens it and reads all rows into one batch. */
-MUST_CHECK Batch *relation_collect(Relation *relation, GError **error);
+/* Its type's `apply`, counted and timed, with errors that name the stage and row. */
+MUST_CHECK Batch *relation_apply(Relation *relation, Batch *input, GError **error);

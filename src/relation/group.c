@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "relation/compute.h"
+#include "relation/group_parts.h"
 #include "relation/number.h"
 
 static const Option key_options[] = {
@@ -29,7 +30,7 @@ typedef struct {
     LayerKernel layer_kernel;
     int shape, group, geometry; /* the first two in the input */
     guint key_count;
-    bool adds_empty_group;
+    bool adds_empty_group, repeatable;
     Aggregator *aggregator;
 } State;
 
@@ -70,6 +71,26 @@ static bool first_rows(const Layer *layer, Pieces *out, GArray *members G_GNUC_U
     return true;
 }
 
+/* Takes `pieces`. Without `members`, each is a whole group. */
+static Batch *finish_groups(Relation *self, const Batch *input, Pieces *pieces, GArray *members,
+                            GError **error)
+{
+    const State *state = self->state;
+    const guint32 *groups = input->columns[state->group]->data;
+    for (guint32 row = members->len > 0 ? input->rows : 0; row < input->rows; row++)
+        g_array_append_vals(members, &(Member){groups[row], row}, 1);
+    g_autoptr(Batch) output = batch_of(self, input, pieces);
+    g_autoptr(Batch) values =
+        aggregator_run(state->aggregator, input, members, output->rows, error);
+    if (!values)
+        return NULL;
+    for (guint i = 0; i < values->width; i++)
+        output->columns[state->key_count + i] = vector_ref(values->columns[i]);
+    /* These are new rows, to be numbered afresh. */
+    output->origin = NULL;
+    return g_steal_pointer(&output);
+}
+
 static Batch *group_apply(Relation *self, Batch *input, GError **error)
 {
     const State *state = self->state;
@@ -86,25 +107,34 @@ static Batch *group_apply(Relation *self, Batch *input, GError **error)
     g_autoptr(GArray) members = g_array_new(false, false, sizeof(Member));
     if (!state->group_kernel(&layer, pieces, members, error))
         return NULL;
-    for (guint32 row = members->len > 0 ? layer.count : 0; row < layer.count; row++)
-        g_array_append_vals(members, &(Member){layer.groups[row], row}, 1);
-    g_autoptr(Batch) values =
-        aggregator_run(state->aggregator, input, members, pieces->items->len, error);
-    if (!values)
-        return NULL;
-    Batch *output = batch_of(self, input, g_steal_pointer(&pieces));
-    for (guint i = 0; i < values->width; i++)
-        output->columns[state->key_count + i] = vector_ref(values->columns[i]);
-    /* These are new rows, to be numbered afresh. */
-    output->origin = NULL;
-    return output;
+    return finish_groups(self, input, g_steal_pointer(&pieces), members, error);
+}
+
+static Batch *finish_whole_groups(Relation *self, const Batch *input, Pieces *pieces,
+                                  GError **error)
+{
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(Member));
+    return finish_groups(self, input, pieces, members, error);
+}
+
+static Stream *open_in_parts(Relation *self, GError **error)
+{
+    const State *state = self->state;
+    GroupParts how = {state->group,
+                      state->shape,
+                      state->settings,
+                      state->repeatable ? state->group_kernel : NULL,
+                      aggregator_reads(state->aggregator, state->shape),
+                      finish_whole_groups};
+    return group_in_parts(self, &how, error);
 }
 
 /* The result's columns are the keys and the aggregates, still hidden. */
 static Relation *plan_groups(Relation *input, const int *keys, guint key_count,
                              const GPtrArray *aggregates, GError **error)
 {
-    static const RelationType type = {.apply = group_apply, .whole = true};
+    static const RelationType type = {
+        .apply = group_apply, .open_in_parts = open_in_parts, .whole = true};
     int group;
     Relation *numbered = relation_number_groups(input, keys, key_count, &group, error);
     if (!numbered)
@@ -117,6 +147,7 @@ static Relation *plan_groups(Relation *input, const int *keys, guint key_count,
                      .geometry = -1,
                      .key_count = key_count};
     relation_needs(self, numbered, group);
+    self->within_keys = key_count > 0;
     g_array_set_size(self->columns, 0);
     for (guint i = 0; i < key_count; i++)
         relation_add_alias(self, keys[i]);
@@ -161,7 +192,7 @@ static int add_key(Relation **rows, const GroupKey *key, GError **error)
 }
 
 Relation *relation_group(Relation *input, const Grouping *grouping, GroupKernel kernel,
-                         GError **error)
+                         bool repeatable, GError **error)
 {
     const GPtrArray *by = grouping->by, *aggregates = grouping->aggregates;
     Relation *rows = compute_new(input);
@@ -182,6 +213,7 @@ Relation *relation_group(Relation *input, const Grouping *grouping, GroupKernel 
         State *state = self->state;
         state->settings = grouping;
         state->group_kernel = kernel;
+        state->repeatable = repeatable;
         state->shape = relation_geometry(input);
         state->geometry = relation_add_column(self, GEOMETRY_NAME, sql_type_geometry());
         relation_needs(self, self->input, state->shape);

@@ -45,9 +45,10 @@ typedef struct {
 /* Adds a piece per result. If that is not one per group, it lists their rows in `members`. */
 typedef bool (*GroupKernel)(const Layer *layer, Pieces *out, GArray *members, GError **error);
 
-/* The keys, the aggregates and the kernel's shape. Without a kernel: a table of the groups. */
+/* The keys, the aggregates and the kernel's shape. Without a kernel: a table of the groups. A
+ * `repeatable` one gives a piece per group, and the same again from its pieces for parts of it. */
 MUST_CHECK Relation *relation_group(Relation *input, const Grouping *grouping, GroupKernel kernel,
-                                    GError **error);
+                                    bool repeatable, GError **error);
 
 /* A table with a row per distinct value of the column `key`: that value, then the aggregates, all
  * hidden. A last row, with a NULL key, stands for no rows at all. */

@@ -195,7 +195,7 @@ Relation *relation_lookup(Relation *input, const Lookup *lookup, GError **error)
                    index_new,
                    index_free,
                    settings->source_key,
-                   lookup->fields,
+                   .fields = lookup->fields,
                    .rejects = lookup->rejects};
     if (!lookup_add_keys(&rows, &probe.source, lookup, settings->key, settings->source_key,
                          error) ||

@@ -67,6 +67,8 @@ Relation *relation_number_groups(Relation *input, const int *columns, guint coun
     relation_add_column(self, NULL, sql_type(DUCKDB_TYPE_BOOLEAN));
     *(Numbering *)self->state = (Numbering){key, *group};
     relation_needs(self, keyed, key);
+    self->within_keys = count > 0;
+    self->key = key;
     return self;
 }
 

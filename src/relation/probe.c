@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 #include "relation/filter.h"
-#include "relation/flow.h"
+#include "relation/gather.h"
 
 /* A batch is cut into about this many blocks of rows, which idle cores can take. */
 enum { BLOCKS = 64 };
@@ -247,7 +247,7 @@ static Batch *apply(Relation *self, Batch *input, GError **error)
     if (!parallel_for(blocks->len, find_block, &findings, error) ||
         !lay_out(&findings, &layout, error))
         return NULL;
-    if (state->source_shape >= 0)
+    if (state->source_shape >= 0 && !self->overflow && !self->stage->session->partial)
         compare_extents(self->state, input, &layout);
 
     g_autoptr(Batch) output =
@@ -262,14 +262,12 @@ static Batch *apply(Relation *self, Batch *input, GError **error)
     return g_steal_pointer(&output);
 }
 
-static bool prepare(Relation *self, GError **error)
+/* Takes `table`. */
+static bool load_table(Relation *self, Batch *table, GError **error)
 {
     State *state = self->state;
     const Probe *probe = &state->probe;
-    if (!probe->source)
-        return true;
-    if (!(state->table = relation_collect(probe->source, error)))
-        return false;
+    state->table = table;
     if (state->source_shape >= 0)
         state->shapes =
             vector_shapes(state->table->columns[state->source_shape], state->table->rows);
@@ -277,6 +275,14 @@ static bool prepare(Relation *self, GError **error)
                        ? probe->index_new(probe->settings, state->table, state->shapes, error)
                        : shape_index_new(state->shapes, state->table->rows);
     return state->index || stage_blame(self->stage, state->table, error);
+}
+
+static bool prepare(Relation *self, GError **error)
+{
+    Relation *source = ((State *)self->state)->probe.source;
+    Batch *table = NULL;
+    return relation_gather(self, source, &table, error) &&
+           (!table || load_table(self, table, error));
 }
 
 static void release(Relation *self)
@@ -287,6 +293,11 @@ static void release(Relation *self)
                                 : (GDestroyNotify)shape_index_free)(g_steal_pointer(&state->index));
     g_clear_pointer(&state->shapes, g_free);
     g_clear_pointer(&state->table, batch_unref);
+}
+
+static Stream *open_in_parts(Relation *self, GError **error)
+{
+    return join_in_parts(self, load_table, error);
 }
 
 static int resolve_field(const Relation *source, const Aggregate *field, GError **error)
@@ -333,12 +344,18 @@ static void need_all(Relation *self, Relation *other, int shape, const int *colu
 static bool add_source(Relation *self, GError **error)
 {
     State *state = self->state;
-    Relation *source = state->probe.source;
+    const Probe *probe = &state->probe;
+    /* A view of its own, which a task of a cluster can point at other rows. */
+    Relation *source = state->probe.source = relation_view(probe->source, self->stage);
     Place place = node_place_of(self->stage->node, "source");
     if (state->shape >= 0 && (state->source_shape = relation_require_geometry(
                                   source, "this step's source", place, error)) < 0)
         return false;
     relation_reads(self, source);
+    Join join = {probe->reach, state->shape, state->source_shape};
+    if (state->shape < 0)
+        join = (Join){probe->reach, probe->reads[0], probe->source_reads[0], .by_key = true};
+    self->join = pool_copy(relation_pool(self), &join, sizeof join);
     need_all(self, source, state->source_shape, state->probe.source_reads);
     if (state->probe.rejects && (!state->probe.reshapes || state->probe.unmatched == UNMATCHED_GO))
         state->unmatched =
@@ -350,9 +367,11 @@ static bool add_source(Relation *self, GError **error)
 
 Relation *relation_probe(Relation *input, int shape, const Probe *probe, GError **error)
 {
-    static const RelationType type = {
-        .prepare = prepare, .apply = apply, .finish = finish, .release = release};
-    Relation *self = relation_derive(input, &type, sizeof(State));
+    static const RelationType alone = {.apply = apply},
+                              at_once = {NULL, prepare, apply, finish, release},
+                              in_parts = {NULL, prepare, apply, finish, release, open_in_parts};
+    const RelationType *type = !probe->source ? &alone : probe->reach.all ? &at_once : &in_parts;
+    Relation *self = relation_derive(input, type, sizeof(State));
     State *state = self->state;
     *state = (State){*probe, shape, .source_shape = -1, .geometry = -1, .matched = -1};
     state->extents.rows = state->extents.source = BOX_EMPTY;

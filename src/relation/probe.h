@@ -4,6 +4,7 @@
 
 #include "geom/shape_index.h"
 #include "relation/aggregate.h"
+#include "relation/join_parts.h"
 
 /* The row at hand. */
 typedef struct {
@@ -32,6 +33,8 @@ typedef struct {
     GDestroyNotify index_free;
     const int *source_reads;
 
+    Reach reach; /* which of them can matter to a row */
+
     const GPtrArray *fields;    /* of Aggregate: the columns to take from the source; or NULL */
     bool summarize;             /* one row out per row in, whose fields combine all its pieces */
     bool last_row_for_misses;   /* unmatched rows get the source's last row, not NULLs */
@@ -43,7 +46,8 @@ typedef struct {
 } Probe;
 
 /* `shape` is the column that ProbeRow.shape comes from, or -1. With one, the probe is spatial, and
- * a source must have geometry. The source's fields come last, in their order. */
+ * a source must have geometry. Otherwise rows match only where the first of `reads` and of
+ * `source_reads` hold the same bytes. The source's fields come last, in their order. */
 MUST_CHECK Relation *relation_probe(Relation *input, int shape, const Probe *probe, GError **error);
 
 /* A spatial probe of the rows' geometry against the stage's table `source`. */

@@ -284,26 +284,32 @@ void relation_demand_rows(Relation *self)
     demand(self, 0);
 }
 
-static Vector *carry(Vector *vector, const guint32 *rows, guint32 count)
-{
-    return !vector || !rows ? vector_ref(vector) : vector_take(vector, rows, count);
-}
-
 Batch *relation_carry(const Relation *self, const Batch *input, const guint32 *rows, guint32 count)
 {
     Batch *batch = batch_new(relation_width(self), rows ? count : input->rows);
     batch->origin = input->origin;
-    batch->numbers = carry(input->numbers, rows, count);
+    batch->numbers = vector_pick(input->numbers, rows, count);
+    batch->order = vector_pick(input->order, rows, count);
     for (int i = 0; i < relation_width(self); i++) {
         const Column *column = relation_column(self, i);
         if (!column->needed || column->from < 0)
             continue;
-        batch->columns[i] = carry(input->columns[column->from], rows, count);
+        batch->columns[i] = vector_pick(input->columns[column->from], rows, count);
         /* A few rows should not keep the bytes of all the others alive. */
         if (rows && count < input->rows / 2)
             vector_compact(batch->columns[i], count);
     }
     return batch;
+}
+
+const SqlType *const *relation_needed_types(const Relation *self)
+{
+    const SqlType **types =
+        pool_alloc(relation_pool(self), sizeof *types * (self->columns->len + 1));
+    for (int i = 0; i < relation_width(self); i++)
+        if (relation_column(self, i)->needed)
+            types[i] = relation_column(self, i)->type;
+    return types;
 }
 
 GArray *relation_fields(const Relation *self)

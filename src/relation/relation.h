@@ -3,6 +3,7 @@
 #pragma once
 
 #include "relation/stage.h"
+#include "sql/spill.h"
 
 #define GEOMETRY_NAME "geom"
 
@@ -31,6 +32,11 @@ typedef struct {
     /* Optional: frees what `prepare` made, even if it failed. */
     void (*release)(Relation *self);
 
+    /* Optional: gives all rows in place of `apply`, where those that it would hold at once are in
+     * its `overflow`. That is the input of a `whole` type, and else what `prepare` has put there.
+     */
+    Stream *(*open_in_parts)(Relation *self, GError **error);
+
     bool in_order; /* `apply` gets one batch at a time, in order */
     bool whole;    /* `apply` gets all rows as one batch, even if there are none */
 } RelationType;
@@ -41,10 +47,16 @@ struct Relation {
     Stage *stage;
     Relation *input;
     GArray *columns;
-    GArray *needs;     /* what it reads whichever columns are wanted */
-    GPtrArray *others; /* the relations that it opens besides `input` */
+    GArray *needs;           /* what it reads whichever columns are wanted */
+    GPtrArray *others;       /* the relations that it opens besides `input` */
+    const struct Join *join; /* if its one other is a source in which it looks rows up */
+    /* For one that is `in_order` or `whole`, but only among rows of one key. One that is
+     * `in_order` has that key in its input; one that is `whole` follows it. */
+    bool within_keys;
+    int key;
     guint readers;
     struct Store *store;       /* with several readers */
+    Spill *overflow;           /* rows that do not fit in memory, as its part 0 */
     atomic_uint_fast64_t rows; /* given so far */
 };
 
@@ -127,6 +139,9 @@ void relation_demand_rows(Relation *self);
 /* For `apply`: a batch with the columns that are passed on, for `count` of the input's `rows`, or
  * with `rows` NULL for all of them. The caller fills in the columns that are made here. */
 Batch *relation_carry(const Relation *self, const Batch *input, const guint32 *rows, guint32 count);
+
+/* An item per column, NULL for one that nothing reads. Owned by the pool. */
+const SqlType *const *relation_needed_types(const Relation *self);
 
 /* The columns as Field, owned by the pool. */
 GArray *relation_fields(const Relation *self);

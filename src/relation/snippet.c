@@ -186,6 +186,9 @@ static void explain_missing_entry(const SqlFault *fault, const char *message, Pl
 
 static const char *general_hint(const char *message)
 {
+    if (g_str_has_prefix(message, "failed to allocate") || strstr(message, "pin block") ||
+        g_str_has_prefix(message, "could not allocate"))
+        return "SQL may take half of the memory limit: raise --memory-limit";
     if (strstr(message, "VARCHAR") &&
         (strstr(message, "no function matches") || strstr(message, "cannot compare")))
         return "VARCHAR is text, as all CSV columns are: convert it with CAST(column AS DOUBLE), "

@@ -106,6 +106,13 @@ Tally *stage_count(Stage *stage, const char *label)
     return tally;
 }
 
+Tally *stage_count_parts(Stage *stage)
+{
+    static GMutex lock;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    return stage->parts = stage->parts ? stage->parts : stage_count(stage, "partitions");
+}
+
 Tally *stage_tally(Stage *stage, const char *label, const char *noun, const char *fate_format, ...)
 {
     Tally *tally = stage_count(stage, label);

@@ -22,6 +22,7 @@ typedef struct {
     GPtrArray *snippets; /* the users' SQL, by the number in its mark */
     GPtrArray *stores;
     guint hidden_names;
+    bool partial;           /* it is one task of many, and sees only some of the rows */
     gint64 reuse_downloads; /* for this many seconds; 0 for not at all */
     GHashTable *downloads;  /* what has been fetched, to its path; NULL until then */
     bool previewing;        /* only the first rows will be read */
@@ -64,6 +65,7 @@ struct Stage {
     Relation *input, *result, *rejected;
     GArray *side_layers;
     GPtrArray *tallies;
+    Tally *parts;
 
     /* For progress, where the total is known: rows of a file, or requests. */
     _Atomic gint64 work_done, work_total;
@@ -96,6 +98,9 @@ MUST_CHECK bool stage_require_metres(const Stage *stage, const char *what, Place
 
 /* A count for the report. */
 Tally *stage_count(Stage *stage, const char *label);
+
+/* The count of the parts in which it works, for rows that do not fit in memory at once. */
+Tally *stage_count_parts(Stage *stage);
 
 /* A count that ends in a warning unless it stays 0. */
 Tally *stage_tally(Stage *stage, const char *label, const char *noun, const char *fate_format, ...)

@@ -1,5 +1,5 @@
 /* Lets several readers share one run of a relation. Whoever is ahead computes the rows, and a batch
- * is kept until the last reader has passed it. */
+ * is kept, in memory or on disk, until the last reader has passed it. */
 #pragma once
 
 #include "relation/relation.h"

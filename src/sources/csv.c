@@ -157,7 +157,7 @@ static Batch *split_records(Relation *self, Batch *input, GError **error)
     batch->origin = input->origin;
     batch->numbers = vector_ref(input->numbers);
     if (batch->columns[ID_COLUMN])
-        vector_copy(batch->columns[ID_COLUMN], 0, input->numbers, input->rows);
+        vector_copy(batch->columns[ID_COLUMN], 0, input->numbers, 0, input->rows);
     for (guint i = FIRST_COLUMN; i < batch->width; i++)
         if (batch->columns[i])
             vector_keep_vector(batch->columns[i], input->columns[0]);

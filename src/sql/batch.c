@@ -20,6 +20,7 @@ static void batch_clear(void *data)
 {
     Batch *batch = data;
     vector_unref(batch->numbers);
+    vector_unref(batch->order);
     for (guint i = 0; i < batch->width; i++)
         vector_unref(batch->columns[i]);
 }
@@ -32,11 +33,12 @@ void batch_unref(Batch *batch)
 
 Batch *batch_take(const Batch *batch, const guint32 *rows, guint32 count)
 {
-    Batch *taken = batch_new(batch->width, count);
+    Batch *taken = batch_new(batch->width, rows ? count : batch->rows);
     taken->origin = batch->origin;
-    taken->numbers = batch->numbers ? vector_take(batch->numbers, rows, count) : NULL;
+    taken->numbers = vector_pick(batch->numbers, rows, count);
+    taken->order = vector_pick(batch->order, rows, count);
     for (guint i = 0; i < batch->width; i++)
-        taken->columns[i] = batch->columns[i] ? vector_take(batch->columns[i], rows, count) : NULL;
+        taken->columns[i] = vector_pick(batch->columns[i], rows, count);
     return taken;
 }
 
@@ -44,7 +46,7 @@ Batch *batch_slice(Batch *batch, guint32 start, guint32 count)
 {
     if (count == batch->rows)
         return batch_ref(batch);
-    g_autofree guint32 *rows = g_new(guint32, count);
+    g_autofree guint32 *rows = g_new(guint32, count + 1);
     for (guint32 i = 0; i < count; i++)
         rows[i] = start + i;
     return batch_take(batch, rows, count);
@@ -96,27 +98,64 @@ Stream *stream_of_batch(Batch *batch, guint32 rows)
     return g_memdup2(&(Slices){{slices_next, slices_close}, batch, 0, rows}, sizeof(Slices));
 }
 
-static Batch *concatenate(GPtrArray *parts, guint32 rows, const SqlType *const *types, guint width)
+Batch *batch_new_for(const SqlType *const *types, guint width, guint32 rows, const Batch *model)
 {
-    Batch *whole = batch_new(width, rows);
+    Batch *batch = batch_new(width, rows);
     for (guint i = 0; i < width; i++)
-        whole->columns[i] = types[i] ? vector_new(types[i], rows) : NULL;
-    whole->origin = parts->len > 0 ? ((Batch *)parts->pdata[0])->origin : NULL;
-    for (guint i = 0; i < parts->len; i++)
-        if (((Batch *)parts->pdata[i])->origin != whole->origin)
-            whole->origin = NULL;
-    whole->numbers = whole->origin ? vector_new(sql_type(DUCKDB_TYPE_BIGINT), rows) : NULL;
+        batch->columns[i] = types[i] ? vector_new(types[i], rows) : NULL;
+    batch->origin = model->origin;
+    batch->numbers = model->origin ? vector_new(sql_type(DUCKDB_TYPE_BIGINT), rows) : NULL;
+    batch->order = model->order ? vector_new(sql_type(DUCKDB_TYPE_BLOB), rows) : NULL;
+    return batch;
+}
 
+void batch_copy(Batch *target, guint32 offset, const Batch *source, guint32 start, guint32 count)
+{
+    for (guint i = 0; i < target->width; i++)
+        if (target->columns[i])
+            vector_copy(target->columns[i], offset, source->columns[i], start, count);
+    if (target->numbers)
+        vector_copy(target->numbers, offset, source->numbers, start, count);
+    if (target->order)
+        vector_copy(target->order, offset, source->order, start, count);
+}
+
+Batch *batch_concatenate(GPtrArray *parts, const SqlType *const *types, guint width)
+{
+    if (parts->len == 1)
+        return g_ptr_array_steal_index(parts, 0);
+    Batch shared = {0};
+    for (guint i = 0; i < parts->len; i++) {
+        const Batch *part = parts->pdata[i];
+        shared.origin = i == 0 || part->origin == shared.origin ? part->origin : NULL;
+        shared.order = i == 0 || shared.order ? part->order : NULL;
+        shared.rows += part->rows;
+    }
+    Batch *whole = batch_new_for(types, width, shared.rows, &shared);
     for (guint32 i = 0, offset = 0; i < parts->len; i++) {
         g_autoptr(Batch) part = g_steal_pointer(&parts->pdata[i]);
-        for (guint column = 0; column < width; column++)
-            if (types[column])
-                vector_copy(whole->columns[column], offset, part->columns[column], part->rows);
-        if (whole->numbers)
-            vector_copy(whole->numbers, offset, part->numbers, part->rows);
+        batch_copy(whole, offset, part, 0, part->rows);
         offset += part->rows;
     }
     return whole;
+}
+
+/* DuckDB does not tell the size of nested values. */
+enum { NESTED_ROW_BYTES = 64 };
+
+Amount batch_amount(const Batch *batch)
+{
+    Amount amount = {0, batch->rows};
+    for (guint i = 0; i < batch->width; i++) {
+        const Vector *vector = batch->columns[i];
+        if (!vector)
+            continue;
+        amount.bytes +=
+            batch->rows * (vector->type->width ? vector->type->width : NESTED_ROW_BYTES);
+        for (guint32 row = 0; vector->type->is_bytes && row < batch->rows; row++)
+            amount.bytes += vector_bytes(vector, row).size;
+    }
+    return amount;
 }
 
 Batch *stream_collect(Stream *stream, const SqlType *const *types, guint width, GError **error)
@@ -125,8 +164,7 @@ Batch *stream_collect(Stream *stream, const SqlType *const *types, guint width, 
     guint64 rows = 0;
     for (Batch *batch = NULL; stream_next(stream, &batch, error); batch = NULL) {
         if (!batch)
-            return parts->len == 1 ? batch_ref(parts->pdata[0])
-                                   : concatenate(parts, rows, types, width);
+            return batch_concatenate(parts, types, width);
         g_ptr_array_add(parts, batch);
         if ((rows += batch->rows) >= NO_ROW)
             return fail_null(error, "more than 4 billion rows cannot be held at once");

@@ -1,6 +1,7 @@
 /* Rows in memory, and streams of them. */
 #pragma once
 
+#include "base/memory.h"
 #include "sql/vector.h"
 
 /* Sources give batches of about this many rows. A batch may have any number. */
@@ -13,6 +14,7 @@ typedef struct {
     /* For messages: what the rows came from, and each one's number there (BIGINT). May be NULL. */
     const char *origin;
     Vector *numbers;
+    Vector *order;     /* a BLOB while the rows are worked in parts (sql/merge.h), or NULL */
     Vector *columns[]; /* NULL for those that nothing reads */
 } Batch;
 
@@ -21,9 +23,20 @@ Batch *batch_ref(Batch *batch);
 void batch_unref(Batch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_unref)
 
-/* The given rows in that order, with NULLs for NO_ROW. */
+/* The given rows in that order, with NULLs for NO_ROW. With `rows` NULL, a new batch of the same
+ * vectors. */
 Batch *batch_take(const Batch *batch, const guint32 *rows, guint32 count);
 Batch *batch_slice(Batch *batch, guint32 start, guint32 count);
+
+/* One to fill with batch_copy. It has numbers and order if `model` does. `types` has an item per
+ * column, NULL for one to leave out. */
+Batch *batch_new_for(const SqlType *const *types, guint width, guint32 rows, const Batch *model);
+void batch_copy(Batch *target, guint32 offset, const Batch *source, guint32 start, guint32 count);
+
+/* Takes the batches out of `parts`. They must have fewer than NO_ROW rows in all. */
+Batch *batch_concatenate(GPtrArray *parts, const SqlType *const *types, guint width);
+
+Amount batch_amount(const Batch *batch);
 
 /* "row 17 of source 'roads'", or NULL if that is not known. */
 char *batch_describe_row(const Batch *batch, guint32 row);
@@ -44,7 +57,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_close)
 /* Takes `batch`, and gives it in slices of at most `rows`. */
 Stream *stream_of_batch(Batch *batch, guint32 rows);
 
-/* The rest of the stream as one batch. `types` has an item per column, NULL for one to leave out.
- */
+/* The rest of the stream as one batch. `types` is as for batch_new_for. */
 MUST_CHECK Batch *stream_collect(Stream *stream, const SqlType *const *types, guint width,
                                  GError **error);

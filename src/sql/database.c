@@ -1,6 +1,7 @@
 #include "sql/database.h"
 
 #include "base/cancel.h"
+#include "base/memory.h"
 #include "base/words.h"
 #include "sql/fault.h"
 #include "sql/format.h"
@@ -26,6 +27,8 @@ static const char *const settings[][2] = {
     {"disabled_optimizers", "in_clause,filter_pushdown"},
 };
 
+enum { LEAST_MEMORY = 128 << 20 };
+
 static GPrivate raised = G_PRIVATE_INIT((GDestroyNotify)g_error_free);
 
 static GMutex connections_lock;
@@ -38,6 +41,13 @@ static bool open_instance(Database *self, GError **error)
     duckdb_create_config(&config);
     for (gsize i = 0; i < G_N_ELEMENTS(settings); i++)
         duckdb_set_config(config, settings[i][0], settings[i][1]);
+    /* DuckDB makes the folder when it needs it, and removes it at the end. */
+    g_autofree char *unique = g_uuid_string_random();
+    g_autofree char *folder = g_strdup_printf("%s/ducksoup-%s", g_get_tmp_dir(), unique);
+    g_autofree char *memory =
+        g_strdup_printf("%" G_GUINT64_FORMAT " bytes", MAX(memory_limit() / 2, LEAST_MEMORY));
+    duckdb_set_config(config, "temp_directory", folder);
+    duckdb_set_config(config, "memory_limit", memory);
     bool opened = duckdb_open_ext(NULL, &self->handle, config, &message) == DuckDBSuccess ||
                   fail(error, "cannot start the SQL engine: %s", message);
     duckdb_free(message);

@@ -45,6 +45,16 @@ static bool is_simple(duckdb_type id)
     return id < G_N_ELEMENTS(simple) && simple[id].name;
 }
 
+static duckdb_type storage_of(duckdb_logical_type logical, bool is_geometry)
+{
+    duckdb_type id = duckdb_get_type_id(logical);
+    return is_geometry                 ? DUCKDB_TYPE_BLOB
+           : id == DUCKDB_TYPE_DECIMAL ? duckdb_decimal_internal_type(logical)
+           : id == DUCKDB_TYPE_ENUM    ? duckdb_enum_internal_type(logical)
+           : id == DUCKDB_TYPE_SQLNULL ? DUCKDB_TYPE_INTEGER
+                                       : id;
+}
+
 static SqlType *type_new(const char *name, duckdb_logical_type logical)
 {
     SqlType *type = g_new0(SqlType, 1);
@@ -52,10 +62,7 @@ static SqlType *type_new(const char *name, duckdb_logical_type logical)
     type->logical = logical;
     type->id = duckdb_get_type_id(logical);
     type->is_geometry = g_str_has_prefix(name, "GEOMETRY") && type->id == DUCKDB_TYPE_INVALID;
-    duckdb_type storage = type->is_geometry                 ? DUCKDB_TYPE_BLOB
-                          : type->id == DUCKDB_TYPE_DECIMAL ? duckdb_decimal_internal_type(logical)
-                          : type->id == DUCKDB_TYPE_ENUM    ? duckdb_enum_internal_type(logical)
-                                                            : type->id;
+    duckdb_type storage = storage_of(logical, type->is_geometry);
     if (is_simple(storage)) {
         type->width = simple[storage].width;
         type->is_bytes = simple[storage].family == BYTES;
@@ -89,6 +96,11 @@ const SqlType *sql_type(duckdb_type id)
         return NULL;
     const SqlType *type = find(simple[id].name);
     return type ? type : sql_type_intern(simple[id].name, duckdb_create_logical_type(id));
+}
+
+const SqlType *sql_type_storage(duckdb_logical_type logical)
+{
+    return sql_type(storage_of(logical, duckdb_get_type_id(logical) == DUCKDB_TYPE_INVALID));
 }
 
 const SqlType *sql_type_geometry(void)

@@ -23,6 +23,9 @@ const SqlType *sql_type_geometry(void);
 
 const SqlType *sql_type_list_of(const SqlType *item);
 
+/* The type without parameters whose values are stored like those of one that is not nested. */
+const SqlType *sql_type_storage(duckdb_logical_type logical);
+
 /* Takes `logical`. */
 const SqlType *sql_type_intern(const char *name, duckdb_logical_type logical);
 

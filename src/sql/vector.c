@@ -112,14 +112,14 @@ void vector_set_null(Vector *vector, gsize row)
         memset((char *)vector->data + row * vector->type->width, 0, vector->type->width);
 }
 
-/* With `rows` NULL, the first `count`. */
+/* With `rows` NULL, those from `start` on. */
 static void copy_nested(Vector *target, guint32 offset, const Vector *source, const guint32 *rows,
-                        guint32 count)
+                        guint32 start, guint32 count)
 {
     duckdb_selection_vector selection = duckdb_create_selection_vector(count);
     sel_t *selected = duckdb_selection_vector_get_data_ptr(selection);
     for (guint32 i = 0; i < count; i++)
-        selected[i] = rows ? rows[i] : i;
+        selected[i] = rows ? rows[i] : start + i;
     duckdb_vector_copy_sel(source->handle, target->handle, selection, count, 0, offset);
     duckdb_destroy_selection_vector(selection);
     target->validity = duckdb_vector_get_validity(target->handle);
@@ -131,7 +131,7 @@ static void take_nested(Vector *target, const Vector *source, const guint32 *row
         for (end = start; end < count && rows[end] != NO_ROW;)
             end++;
         if (end > start)
-            copy_nested(target, start, source, rows + start, end - start);
+            copy_nested(target, start, source, rows + start, 0, end - start);
         if (end < count)
             vector_set_null(target, end);
     }
@@ -166,16 +166,17 @@ Vector *vector_take(Vector *source, const guint32 *rows, guint32 count)
     return target;
 }
 
-void vector_copy(Vector *target, guint32 offset, Vector *source, guint32 count)
+void vector_copy(Vector *target, guint32 offset, Vector *source, guint32 start, guint32 count)
 {
     gsize width = source->type->width;
     if (width == 0) {
-        copy_nested(target, offset, source, NULL, count);
+        copy_nested(target, offset, source, NULL, start, count);
         return;
     }
-    memcpy((char *)target->data + offset * width, source->data, count * width);
+    memcpy((char *)target->data + offset * width, (char *)source->data + start * width,
+           count * width);
     for (guint32 row = 0; source->validity && row < count; row++)
-        if (vector_is_null(source, row))
+        if (vector_is_null(source, start + row))
             vector_set_null(target, offset + row);
     if (source->type->is_bytes)
         vector_keep_vector(target, source);

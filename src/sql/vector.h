@@ -95,8 +95,14 @@ static inline void vector_set_shape(Vector *vector, gsize row, Shape shape)
 /* The given rows in that order, with NULL for NO_ROW. Bytes are shared with `source`. */
 Vector *vector_take(Vector *source, const guint32 *rows, guint32 count);
 
-/* Copies `count` rows from the start of `source` to `target` at `offset`, sharing their bytes. */
-void vector_copy(Vector *target, guint32 offset, Vector *source, guint32 count);
+/* The same, but with `source` or `rows` NULL it gives a reference to `source`. */
+static inline Vector *vector_pick(Vector *source, const guint32 *rows, guint32 count)
+{
+    return source && rows ? vector_take(source, rows, count) : vector_ref(source);
+}
+
+/* Copies `count` rows from `start` in `source` to `target` at `offset`, sharing their bytes. */
+void vector_copy(Vector *target, guint32 offset, Vector *source, guint32 start, guint32 count);
 
 /* Gives a new vector its own copy of its bytes, so that what it was taken from can be freed. */
 void vector_compact(Vector *vector, guint32 rows);

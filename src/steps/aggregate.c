@@ -13,7 +13,7 @@ static bool check(const void *settings, GError **error)
 
 static Relation *plan(const void *settings, Relation *input, GError **error)
 {
-    return relation_group(input, settings, NULL, error);
+    return relation_group(input, settings, NULL, false, error);
 }
 
 const StepType step_aggregate = {

@@ -24,7 +24,7 @@ static bool combine(const Layer *layer, Pieces *out, GArray *members, GError **e
 
 static Relation *plan(const void *settings, Relation *input, GError **error)
 {
-    return relation_group(input, settings, combine, error);
+    return relation_group(input, settings, combine, false, error);
 }
 
 const StepType step_combine_lines = {

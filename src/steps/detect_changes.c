@@ -4,7 +4,7 @@
 #include "geom/likeness.h"
 #include "relation/compute.h"
 #include "relation/concat.h"
-#include "relation/flow.h"
+#include "relation/gather.h"
 #include "relation/lookup.h"
 #include "sql/query.h"
 #include "steps/options.h"
@@ -78,7 +78,7 @@ static bool fail_repeated(const Relation *rows, const Batch *batch, guint32 row,
 static bool prepare(Relation *relation, GError **error)
 {
     Comparison *self = comparison_of(relation);
-    if (!(self->table = relation_collect(self->old, error)))
+    if (!relation_gather(relation, self->old, &self->table, error))
         return false;
     self->keys = key_set_new();
     for (guint32 row = 0; row < self->table->rows; row++) {

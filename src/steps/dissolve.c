@@ -12,7 +12,7 @@ static bool unite(const Layer *layer, Pieces *out, GArray *members G_GNUC_UNUSED
 
 static Relation *plan(const void *settings, Relation *input, GError **error)
 {
-    return relation_group(input, settings, unite, error);
+    return relation_group(input, settings, unite, true, error);
 }
 
 const StepType step_dissolve = {

@@ -1,5 +1,6 @@
 /* line_overlay: cuts lines into the stretches that they share with the lines of a source. */
 #include "geom/line_overlay.h"
+#include "geom/line_cutter.h"
 #include "relation/probe.h"
 #include "steps/options.h"
 
@@ -36,6 +37,7 @@ static Relation *plan(const void *settings, Relation *input, GError **error)
                    self,
                    .index_new = index_new,
                    .index_free = (GDestroyNotify)segment_index_free,
+                   .reach.distance = 2 * number_or(self->tolerance, LINE_DEFAULT_TOLERANCE),
                    .fields = self->fields,
                    .reshapes = true};
     return relation_probe_source(input, self->source, probe, error);

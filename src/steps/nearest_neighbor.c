@@ -40,7 +40,8 @@ static Relation *plan(const void *settings, Relation *input, GError **error)
     if (self->distance_field &&
         !stage_require_metres(input->stage, "'distance_field'", self->distance_field->place, error))
         return NULL;
-    Probe probe = {find, self, .fields = self->fields, .distance_field = self->distance_field};
+    Probe probe = {find, self, .reach = {number_or(self->max_distance, INFINITY), self->k},
+                   .fields = self->fields, .distance_field = self->distance_field};
     return relation_probe_source(input, self->source, probe, error);
 }
 

@@ -61,8 +61,12 @@ static Relation *plan(const void *settings, Relation *input, GError **error)
     *planned = (Plan){self->rule, stage_count(input->stage, "snapped")};
     if (!self->source)
         return relation_rework(input, snap_in_turn, planned, -1);
-    Probe probe = {snap_to_source, planned, .index_new = index_new,
-                   .index_free = (GDestroyNotify)segment_index_free, .reshapes = true};
+    Probe probe = {snap_to_source,
+                   planned,
+                   .index_new = index_new,
+                   .index_free = (GDestroyNotify)segment_index_free,
+                   .reach.distance = self->rule.tolerance,
+                   .reshapes = true};
     return relation_probe_source(input, self->source, probe, error);
 }
 

@@ -53,7 +53,8 @@ static bool find(const ProbeRow *row, Pieces *out, GError **error)
 static Relation *plan(const void *settings, Relation *input, GError **error)
 {
     const SpatialJoin *self = settings;
-    Probe probe = {find, self, .fields = self->fields, .summarize = self->match == MATCH_SUMMARIZE};
+    Probe probe = {find, self, .reach.distance = number_or(self->distance, 0),
+                   .fields = self->fields, .summarize = self->match == MATCH_SUMMARIZE};
     return relation_probe_source(input, self->source, probe, error);
 }
 

@@ -1,6 +1,7 @@
 /* split_lines: cuts lines where they cross each other, or the features of a source. */
 #include "geom/split_lines.h"
 #include "base/key_set.h"
+#include "geom/line_cutter.h"
 #include "relation/compute.h"
 #include "relation/lookup.h"
 #include "relation/number.h"
@@ -84,8 +85,15 @@ static Relation *plan(const void *settings, Relation *input, GError **error)
         (self->by->len > 0 && !lookup_add_shared_keys(&rows, &source, self->by, &planned->key,
                                                       &planned->source_key, error)))
         return NULL;
-    Probe probe = {find,        planned,      (int[]){planned->key, -1},        source,
-                   cutters_new, cutters_free, (int[]){planned->source_key, -1}, .reshapes = true};
+    Probe probe = {find,
+                   planned,
+                   (int[]){planned->key, -1},
+                   source,
+                   cutters_new,
+                   cutters_free,
+                   (int[]){planned->source_key, -1},
+                   {2 * number_or(self->tolerance, LINE_DEFAULT_TOLERANCE), .all = !self->source},
+                   .reshapes = true};
     Relation *pieces = relation_probe(rows, relation_geometry(rows), &probe, error);
     if (pieces && planned->own_row >= 0)
         relation_needs(pieces, rows, planned->own_row);

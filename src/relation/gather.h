@@ -1,0 +1,16 @@
+/* Reads all the rows that a relation holds at once, within the memory limit. */
+#pragma once
+
+#include "relation/relation.h"
+
+/* Opens `rows` and gives them to `holder` as `*batch`. If they do not fit, and the holder can work
+ * in parts, they go to its `overflow` instead. If it cannot, it is an error that says their need.
+ */
+MUST_CHECK bool relation_gather(Relation *holder, Relation *rows, Batch **batch, GError **error);
+
+/* The same for a part that cannot be cut any smaller. */
+MUST_CHECK Batch *relation_gather_part(const Relation *holder, Spill *spill, guint part,
+                                       GError **error);
+
+/* Into how many parts an amount is cut so that each is likely to fit. */
+guint parts_for(Amount amount, Amount room);
