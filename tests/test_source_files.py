@@ -196,6 +196,55 @@ def test_geopackage_values_of_the_wrong_type_are_counted(sanitized):
     assert "row 3" in sanitized.fail(config({"uri": "t.gpkg"}))
 
 
+@pytest.mark.parametrize("page_size", [512, 4096, 65536])
+def test_the_pages_of_a_geopackage_hold_what_sqlite_says(sanitized, page_size):
+    pick = random.Random(page_size)
+    ducks(1).to_file(sanitized / "t.gpkg")
+    edit(
+        sanitized / "t.gpkg",
+        "DROP TABLE t",
+        "CREATE TABLE t (n INTEGER, r REAL, fid INTEGER PRIMARY KEY, s TEXT, geom POINT, b BLOB)",
+        f"PRAGMA page_size = {page_size}",
+        "VACUUM",
+    )
+
+    def row(key):
+        n = pick.choice([0, 1, None, pick.randrange(-(2**63), 2**63) >> pick.randrange(64)])
+        line = shapely.LineString([(i / 8, key % 50) for i in range(pick.choice([2] * 20 + [300]))])
+        size = pick.choice([0, 5, 20] * 30 + [page_size + pick.randrange(-200, 200)])
+        blob = b"GP\0\1\0\0\0\0" + line.wkb
+        return (
+            n,
+            pick.choice([-3.0, pick.random()]),
+            key,
+            "ø" * (size // 2),
+            blob,
+            pick.randbytes(size % 9),
+        )
+
+    with closing(sqlite3.connect(sanitized / "t.gpkg")) as database, database:
+        keys = pick.sample(range(-3000, 4000), 6000)
+        database.executemany("INSERT INTO t VALUES (?, ?, ?, ?, ?, ?)", map(row, keys))
+        database.execute("DELETE FROM t WHERE fid % 7 = 0")
+        stored = database.execute("SELECT fid, n, r, s, b, geom FROM t ORDER BY fid").fetchall()
+    rows, _ = read(sanitized, {"uri": "t.gpkg"})
+    assert [tuple(row.values()) for row in rows] == [
+        (*values, shapely.from_wkb(blob[8:]).wkt) for *values, blob in stored
+    ]
+
+
+def test_a_geopackage_with_damaged_pages_does_not_crash(sanitized):
+    ducks(400).to_file(sanitized / "t.gpkg", SPATIAL_INDEX="NO")
+    content, pick = (sanitized / "t.gpkg").read_bytes(), random.Random(1)
+    pages = [at for at in range(0, len(content), 4096) if b"mill pond" in content[at : at + 4096]]
+    for _ in range(6):
+        damaged = bytearray(content)
+        for page in pages:
+            damaged[page + pick.randrange(pick.choice([40, 4096]))] = pick.randrange(256)
+        sanitized.write("t.gpkg", bytes(damaged))
+        assert sanitized.run(config({"uri": "t.gpkg"}), status=None).returncode in (0, 1)
+
+
 def test_a_view_in_a_geopackage(project):
     ducks(3).to_file(project / "t.gpkg")
     edit(

@@ -46,9 +46,9 @@ bool cache_load_response(const char *path, HttpResponse *response)
         return false;
     char *at;
     guint64 status = g_ascii_strtoull(content, &at, 10), length = g_ascii_strtoull(at, &at, 10);
-    if (*at++ != '\n' || status < 100 || status > 999 || length != size - (at - content))
+    if (*at != '\n' || status < 100 || status > 999 || length != size - (at + 1 - content))
         return false;
-    *response = (HttpResponse){(int)status, .body = g_string_new_len(at, length)};
+    *response = (HttpResponse){(int)status, .body = g_string_new_len(at + 1, length)};
     return true;
 }
 

@@ -40,9 +40,18 @@ void builder_set_bytes(Builder *self, int column, Bytes bytes)
     vector_set_bytes(vector, self->row, bytes);
 }
 
+/* Most texts are, and this is quicker than setting up GLib's check. */
+static bool is_short_ascii(Bytes text)
+{
+    bool plain = text.size <= 32;
+    for (gsize i = 0; plain && i < text.size; i++)
+        plain = (signed char)text.data[i] > 0;
+    return plain;
+}
+
 bool builder_set_text(Builder *self, int column, Bytes text)
 {
-    if (g_utf8_validate_len(text.data, text.size, NULL)) {
+    if (is_short_ascii(text) || g_utf8_validate_len(text.data, text.size, NULL)) {
         builder_set_bytes(self, column, text);
         return true;
     }

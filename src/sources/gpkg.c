@@ -7,7 +7,13 @@
 #include "sources/ogr.h"
 #include "sql/format.h"
 
-enum { HEADER_SIZE = 100, PAGE_SIZE_AT = 16 };
+enum {
+    HEADER_SIZE = 100,
+    PAGE_SIZE_AT = 16,
+    WRITE_VERSION_AT = 18,
+    RESERVED_BYTES_AT = 20,
+    WAL_VERSION = 2
+};
 
 /* At its first row, or NULL if it has none or the file lacks one of its tables. */
 static sqlite3_stmt *first_row(sqlite3 *connection, const char *format, ...)
@@ -69,7 +75,7 @@ static bool read_fields(const Input *input, sqlite3 *connection, const char *sha
                         GpkgTable *table)
 {
     g_autoptr(sqlite3_stmt) row = first_row(
-        connection, "SELECT name, type, pk FROM pragma_table_xinfo(%L) ORDER BY pk DESC, cid",
+        connection, "SELECT name, type, pk, cid FROM pragma_table_xinfo(%L) ORDER BY pk DESC, cid",
         table->name);
     for (bool more = row; more; more = sqlite3_step(row) == SQLITE_ROW) {
         const char *name = text_at(input, row, 0), *declared = text_at(input, row, 1);
@@ -79,6 +85,7 @@ static bool read_fields(const Input *input, sqlite3 *connection, const char *sha
             (is_key && !name_equal(declared, "INTEGER")))
             return false;
         table->shape = is_shape ? (int)table->fields->len : table->shape;
+        table->key_position = is_key ? sqlite3_column_int(row, 3) : table->key_position;
         g_array_append_val(table->fields, field);
     }
     return table->fields->len > 0 && (!shape || table->shape > 0);
@@ -102,10 +109,20 @@ static void read_crs(Input *input, sqlite3 *connection, int id)
     input_set_crs(input, newer ? text_at(input, newer, 0) : text_at(input, row, 1));
 }
 
-static bool plan_table(Input *input, sqlite3 *connection, const char *name)
+/* A computed column may have no place in the stored rows. */
+static guint32 root_page_of(sqlite3 *connection, const char *name)
 {
-    GpkgTable *table = pool_new0(input_pool(input), GpkgTable);
-    *table = (GpkgTable){name, pool_array(input_pool(input), sizeof(Field)), .shape = -1};
+    g_autoptr(sqlite3_stmt) row = first_row(
+        connection,
+        "SELECT rootpage FROM sqlite_master WHERE name = %L AND type = 'table' AND NOT EXISTS "
+        "(SELECT 1 FROM pragma_table_xinfo(%L) WHERE hidden)",
+        name, name);
+    return row ? sqlite3_column_int64(row, 0) : 0;
+}
+
+static bool plan_table(Input *input, sqlite3 *connection, GpkgTable *table)
+{
+    const char *name = table->name;
     g_autoptr(sqlite3_stmt) geometry =
         first_row(connection,
                   "SELECT column_name, srs_id FROM gpkg_geometry_columns WHERE table_name = %L "
@@ -123,22 +140,39 @@ static bool plan_table(Input *input, sqlite3 *connection, const char *name)
         connection, "SELECT name FROM sqlite_master WHERE name = 'rtree_' || %L || '_' || %L", name,
         shape);
     table->index = index ? text_at(input, index, 0) : NULL;
+    table->root_page = table->page_size > 0 ? root_page_of(connection, name) : 0;
     if (geometry)
         read_crs(input, connection, sqlite3_column_int(geometry, 1));
     gpkg_table_plan(input, table);
     return true;
 }
 
-/* SQLite takes what is missing of the last page for zeros. */
-static bool check_length(const Input *input, const GString *header, GError **error)
+/* The file is not opened again but by SQLite, since closing it would end SQLite's locks on it. */
+static GpkgTable *examine_file(const Input *input, const GString *header, GError **error)
 {
-    const guint8 *bytes = (const guint8 *)header->str + PAGE_SIZE_AT;
-    gint64 page_size = header->len < HEADER_SIZE ? 0 : bytes[0] << 8 | bytes[1] << 16;
+    const guint8 *bytes = (const guint8 *)header->str;
+    gint64 page_size =
+        header->len < HEADER_SIZE ? 0 : bytes[PAGE_SIZE_AT] << 8 | bytes[PAGE_SIZE_AT + 1] << 16;
     GStatBuf status;
-    if (page_size > 0 && g_stat(input->path, &status) == 0 && status.st_size % page_size == 0)
-        return true;
-    input_fail(input, error, "the file is cut short");
-    return error_add_hint(error, "copy or download it again");
+    /* SQLite takes what is missing of the last page for zeros. */
+    if (page_size == 0 || g_stat(input->path, &status) != 0 || status.st_size % page_size != 0) {
+        input_fail(input, error, "the file is cut short");
+        error_add_hint(error, "copy or download it again");
+        return NULL;
+    }
+    /* A reader of a file in WAL mode makes two files beside it, unless it is told that nothing
+     * writes. A writer would have made them already. */
+    g_autofree char *real = realpath(input->path, NULL),
+                    *log = g_strconcat(real ? real : input->path, "-wal", NULL);
+    g_autofree char *path = g_uri_escape_string(input->path, NULL, true);
+    bool has_log = g_file_test(log, G_FILE_TEST_EXISTS);
+    bool at_rest = bytes[WRITE_VERSION_AT] == WAL_VERSION && !has_log;
+    GpkgTable table = {
+        .fields = pool_array(input_pool(input), sizeof(Field)),
+        .shape = -1,
+        .uri = pool_printf(input_pool(input), "file:%s%s", path, at_rest ? "?immutable=1" : ""),
+        .page_size = has_log || bytes[RESERVED_BYTES_AT] > 0 ? 0 : page_size};
+    return pool_copy(input_pool(input), &table, sizeof table);
 }
 
 static bool open_gpkg(Input *input, GError **error)
@@ -146,8 +180,8 @@ static bool open_gpkg(Input *input, GError **error)
     g_autoptr(GString) header = file_read_start(input->path, HEADER_SIZE);
     if (!header || !g_str_equal(header->str, "SQLite format 3"))
         return ogr_open(input, error);
-    g_autoptr(sqlite3) connection =
-        check_length(input, header, error) ? gpkg_connect(input, error) : NULL;
+    GpkgTable *table = examine_file(input, header, error);
+    g_autoptr(sqlite3) connection = table ? gpkg_connect(input, table->uri, error) : NULL;
     if (!connection)
         return false;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -162,8 +196,9 @@ static bool open_gpkg(Input *input, GError **error)
     int layer = input_choose_layer(input, names, 0, error);
     if (layer < 0)
         return false;
-    input->layer = node_new_text(input_pool(input), names->pdata[layer], input->place);
-    return plan_table(input, connection, names->pdata[layer]) || ogr_open(input, error);
+    table->name = names->pdata[layer];
+    input->layer = node_new_text(input_pool(input), table->name, input->place);
+    return plan_table(input, connection, table) || ogr_open(input, error);
 }
 
 const Format source_format_gpkg = {

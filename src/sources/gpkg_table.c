@@ -1,16 +1,16 @@
-/* The head of the flow only hands out ranges of keys. The rows are read in the next link, where
- * each thread has a connection of its own. */
+/* The head of the flow only hands out ranges of keys. The rows are read in the next link, on all
+ * threads: from the pages if that works, else with a connection of the thread's own. */
 #include "sources/gpkg_table.h"
 
-#include "sources/builder.h"
-#include "sources/moment.h"
+#include "sources/gpkg_pages.h"
 #include "sql/format.h"
 
 typedef struct {
     const Input *input;
     const GpkgTable *table;
-    GAsyncQueue *idle; /* of sqlite3_stmt, each with its own connection */
-    GArray *keys;      /* with a window: those of the rows in it, in order */
+    GAsyncQueue *idle;  /* of sqlite3_stmt, each with its own connection */
+    GArray *keys;       /* with a window: those of the rows in it, in order */
+    sqlite3_file *file; /* of the head's connection */
     Tally *unfit;
 } State;
 
@@ -33,22 +33,8 @@ bool gpkg_fail(const Input *input, sqlite3 *connection, GError **error)
                               : "the file may be damaged or cut short");
 }
 
-/* A reader of a file in WAL mode makes two files beside it, unless it is told that nothing writes.
- * A writer would have made them already. */
-static bool is_at_rest_in_wal_mode(const char *path)
+sqlite3 *gpkg_connect(const Input *input, const char *uri, GError **error)
 {
-    enum { WRITE_VERSION = 18 };
-    g_autoptr(GString) header = file_read_start(path, WRITE_VERSION + 1);
-    g_autofree char *log = g_strconcat(path, "-wal", NULL);
-    return header && header->len > WRITE_VERSION && header->str[WRITE_VERSION] == 2 &&
-           !g_file_test(log, G_FILE_TEST_EXISTS);
-}
-
-sqlite3 *gpkg_connect(const Input *input, GError **error)
-{
-    g_autofree char *path = g_uri_escape_string(input->path, NULL, true);
-    g_autofree char *uri =
-        g_strconcat("file:", path, is_at_rest_in_wal_mode(input->path) ? "?immutable=1" : "", NULL);
     g_autoptr(sqlite3) connection = NULL;
     int flags = SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     /* Each page is read once, and a small cache stays in the processor's. */
@@ -142,6 +128,9 @@ static bool find_all_keys(Ranges *self, GError **error)
     self->next = sqlite3_column_int64(ends, 0);
     self->last = sqlite3_column_int64(ends, 1);
     state->input->stage->work_total += state->table->row_count;
+    if (state->table->root_page > 0)
+        sqlite3_file_control(self->connection, "main", SQLITE_FCNTL_FILE_POINTER,
+                             &self->state->file);
     /* Counting off rows costs a pass of its own, which keys with few gaps do not need. */
     if (((guint64)self->last - (guint64)self->next) / 2 <= (guint64)state->table->row_count &&
         state->table->row_count <= G_MAXINT32)
@@ -160,7 +149,7 @@ static Stream *open_ranges(Relation *relation, GError **error)
     g_autoptr(Stream) stream = &self->stream;
     const State *state = self->state;
     bool indexed = state->table->index && !box_is_empty(state->input->window);
-    return (self->connection = gpkg_connect(state->input, error)) &&
+    return (self->connection = gpkg_connect(state->input, state->table->uri, error)) &&
                    (indexed ? find_keys_in_window : find_all_keys)(self, error)
                ? g_steal_pointer(&stream)
                : NULL;
@@ -172,64 +161,13 @@ static Bytes bytes_of(sqlite3_value *value)
     return (Bytes){data ? data : "", sqlite3_value_bytes(value)};
 }
 
-/* What follows the header and its envelope. Anything else is left for the WKB reader to refuse. */
-static Bytes wkb_of(Bytes blob)
+/* For a column of text or bytes, SQLite spells a number out. */
+static GpkgValue value_of(sqlite3_value *stored, const SqlType *wanted)
 {
-    static const gsize header_sizes[8] = {8, 40, 56, 56, 72};
-    if (blob.size < 8 || blob.data[0] != 'G' || blob.data[1] != 'P')
-        return blob;
-    gsize header = header_sizes[(guint8)blob.data[3] >> 1 & 7];
-    return header < blob.size ? (Bytes){blob.data + header, blob.size - header} : blob;
-}
-
-static bool copy_integer(Builder *builder, int column, duckdb_type type, gint64 value)
-{
-    if (type == DUCKDB_TYPE_BIGINT)
-        builder_cell(builder, column, gint64) = value;
-    else if (type == DUCKDB_TYPE_INTEGER && value == (gint32)value)
-        builder_cell(builder, column, gint32) = (gint32)value;
-    else if (type == DUCKDB_TYPE_BOOLEAN)
-        builder_cell(builder, column, bool) = value != 0;
-    else
-        return false;
-    return true;
-}
-
-static bool copy_moment(Builder *builder, int column, duckdb_type type, Bytes text)
-{
-    Moment moment;
-    if (!moment_parse(text, &moment))
-        return false;
-    if (type == DUCKDB_TYPE_DATE)
-        builder_cell(builder, column, gint32) = moment.days;
-    else
-        builder_cell(builder, column, gint64) = moment_instant(moment);
-    return true;
-}
-
-/* SQLite lets any column hold any value. False for one that is not of the column's type. */
-static bool copy_value(Builder *builder, int column, sqlite3_value *value, int storage)
-{
-    duckdb_type type = builder->batch->columns[column]->type->id;
-    switch (type) {
-    case DUCKDB_TYPE_VARCHAR:
-        return builder_set_text(builder, column, bytes_of(value));
-    case DUCKDB_TYPE_BLOB:
-        builder_set_bytes(builder, column, bytes_of(value));
-        return true;
-    case DUCKDB_TYPE_DOUBLE:
-        builder_cell(builder, column, double) = sqlite3_value_double(value);
-        return storage == SQLITE_FLOAT || storage == SQLITE_INTEGER;
-    case DUCKDB_TYPE_FLOAT:
-        builder_cell(builder, column, float) = (float)sqlite3_value_double(value);
-        return storage == SQLITE_FLOAT || storage == SQLITE_INTEGER;
-    case DUCKDB_TYPE_DATE:
-    case DUCKDB_TYPE_TIMESTAMP_TZ:
-        return copy_moment(builder, column, type, bytes_of(value));
-    default:
-        return storage == SQLITE_INTEGER &&
-               copy_integer(builder, column, type, sqlite3_value_int64(value));
-    }
+    int storage = wanted->is_bytes ? SQLITE_BLOB : sqlite3_value_type(stored);
+    return storage == SQLITE_INTEGER ? (GpkgValue){storage, sqlite3_value_int64(stored)}
+           : storage == SQLITE_FLOAT ? (GpkgValue){storage, .real = sqlite3_value_double(stored)}
+                                     : (GpkgValue){storage, .bytes = bytes_of(stored)};
 }
 
 static void count_unfit(const Relation *self, Builder *builder, int column, sqlite3_value *value)
@@ -254,14 +192,14 @@ static void copy_row(const Relation *self, sqlite3_stmt *statement, Builder *bui
     for (int column = 1, position = 1; column < (int)builder->batch->width; column++) {
         if (!builder->batch->columns[column])
             continue;
-        sqlite3_value *value = sqlite3_column_value(statement, position++);
-        int storage = sqlite3_value_type(value);
-        if (storage == SQLITE_NULL)
+        sqlite3_value *stored = sqlite3_column_value(statement, position++);
+        GpkgValue value = value_of(stored, builder->batch->columns[column]->type);
+        if (sqlite3_value_type(stored) == SQLITE_NULL)
             builder_set_null(builder, column);
         else if (column == state->table->shape)
-            builder_set_bytes(builder, column, wkb_of(bytes_of(value)));
-        else if (!copy_value(builder, column, value, storage))
-            count_unfit(self, builder, column, value);
+            builder_set_bytes(builder, column, gpkg_wkb(value.bytes));
+        else if (!gpkg_copy_value(builder, column, &value))
+            count_unfit(self, builder, column, stored);
     }
     builder->row++;
 }
@@ -292,7 +230,7 @@ static sqlite3_stmt *new_reader(const Relation *self, GError **error)
             sql_append(sql, ", %I", g_array_index(state->table->fields, Field, i).name);
     sql_append(sql, " FROM %I WHERE %I BETWEEN ? AND ? ORDER BY 1", state->table->name,
                key_name(state));
-    g_autoptr(sqlite3) connection = gpkg_connect(state->input, error);
+    g_autoptr(sqlite3) connection = gpkg_connect(state->input, state->table->uri, error);
     sqlite3_stmt *statement = connection ? prepare(state, connection, sql->str, error) : NULL;
     if (statement)
         connection = NULL;
@@ -306,24 +244,46 @@ static void reader_free(void *statement)
     sqlite3_close_v2(connection);
 }
 
-static Batch *read_rows(Relation *self, Batch *input, GError **error)
+/* Messages give a row by its key, which is how other programs show it. */
+static Builder start_batch(const Relation *self)
+{
+    Builder builder = builder_start(self, BATCH_ROWS);
+    builder_number_rows(&builder, self, 0);
+    return builder;
+}
+
+static Batch *read_by_statement(const Relation *self, const gint64 *range, GError **error)
 {
     const State *state = self->state;
     sqlite3_stmt *statement = g_async_queue_try_pop(state->idle);
     if (!statement && !(statement = new_reader(self, error)))
         return NULL;
-    const gint64 *range = input->columns[0]->data;
-    g_auto(Builder) builder = builder_start(self, BATCH_ROWS);
-    /* Messages give a row by its key, which is how other programs show it. */
-    builder_number_rows(&builder, self, 0);
+    g_auto(Builder) builder = start_batch(self);
     bool read = state->keys || copy_range(self, statement, &range[0], &range[1], &builder, error);
     for (gint64 i = range[0]; state->keys && read && i <= range[1]; i++) {
         const gint64 *key = &g_array_index(state->keys, gint64, i);
         read = copy_range(self, statement, key, key, &builder, error);
     }
     g_async_queue_push(state->idle, statement);
-    self->stage->work_done += builder.row;
     return read ? builder_finish(&builder) : NULL;
+}
+
+static Batch *read_from_pages(const Relation *self, const gint64 *range)
+{
+    const State *state = self->state;
+    g_auto(Builder) builder = start_batch(self);
+    return gpkg_pages_read(state->table, state->file, range[0], range[1], &builder)
+               ? builder_finish(&builder)
+               : NULL;
+}
+
+static Batch *read_rows(Relation *self, Batch *input, GError **error)
+{
+    const gint64 *range = input->columns[0]->data;
+    Batch *batch = ((State *)self->state)->file ? read_from_pages(self, range) : NULL;
+    if (batch || (batch = read_by_statement(self, range, error)))
+        self->stage->work_done += batch->rows;
+    return batch;
 }
 
 static bool start_reading(Relation *self, GError **error G_GNUC_UNUSED)

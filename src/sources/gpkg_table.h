@@ -15,10 +15,15 @@ typedef struct {
     int shape;         /* the position of the geometry, or -1 */
     const char *index; /* the name of its R-tree, or NULL */
     gint64 row_count;  /* as the file states it, or 0 */
+
+    const char *uri;  /* for gpkg_connect */
+    int key_position; /* among the stored columns */
+    guint32 page_size;
+    guint32 root_page; /* 0 unless the rows may be taken from the file's pages */
 } GpkgTable;
 
-/* For reading only, and leaving no file beside it. */
-MUST_CHECK sqlite3 *gpkg_connect(const Input *input, GError **error);
+/* For reading only. */
+MUST_CHECK sqlite3 *gpkg_connect(const Input *input, const char *uri, GError **error);
 
 /* Sets `error` from the connection's, and gives false. */
 bool gpkg_fail(const Input *input, sqlite3 *connection, GError **error);
