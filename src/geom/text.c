@@ -162,10 +162,8 @@ void text_put_svg(GString *out, Shape shape, bool relative, int decimals)
     Path path;
     ShapeReader reader = shape_reader(shape);
     while (shape_type(shape) <= SHAPE_POLYGON && shape_next_path(&reader, &path))
-        if (path.count > 0) {
-            g_string_append(out, path.ring > 0 ? " " : "");
+        if (path.count > 0)
             put_svg_path(out, &path, relative, pow(10, decimals));
-        }
 }
 
 void text_put_box(GString *out, Box box)

@@ -14,7 +14,7 @@ struct Database {
     Functions *functions;
     GHashTable *parameters; /* lower-case name to duckdb_value */
     gint64 now;
-    GMutex clock_lock;
+    GMutex macro_lock;
     bool clock_stopped;
 };
 
@@ -93,7 +93,7 @@ Database *database_open(GError **error)
     self->parameters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, value_free);
     /* In whole milliseconds, which every output format can hold. */
     self->now = g_get_real_time() / 1000 * 1000;
-    g_mutex_init(&self->clock_lock);
+    g_mutex_init(&self->macro_lock);
     if (!open_instance(self, error))
         return NULL;
     duckdb_connection connection = database_borrow(self);
@@ -114,7 +114,7 @@ void database_close(Database *self)
     g_hash_table_unref(self->parameters);
     duckdb_close(&self->handle);
     g_clear_pointer(&self->functions, functions_free);
-    g_mutex_clear(&self->clock_lock);
+    g_mutex_clear(&self->macro_lock);
     g_free(self);
 }
 
@@ -161,7 +161,7 @@ static bool stop_clock(Database *self, duckdb_connection connection, const char 
     bool reads_clock = sql_mentions(sql, "now") || sql_mentions(sql, "today") ||
                        strcasestr(sql, "current_") || strcasestr(sql, "localtime") ||
                        strcasestr(sql, "transaction_");
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->clock_lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->macro_lock);
     if (!reads_clock || self->clock_stopped)
         return true;
     g_autoptr(GString) macros = g_string_new(NULL);
@@ -194,14 +194,37 @@ static bool bind_parameters(Database *self, duckdb_prepared_statement statement,
     return true;
 }
 
+/* In DuckDB 1.5.1, TRY under a CASE, COALESCE or AND gives the values of other rows, and one of
+ * those under a TRY writes out of bounds (duckdb issue 25280). A lambda on each side of it makes
+ * the rows dense. The macro's name is as long as the word, so that positions in errors hold. */
+static char *shield_try(Database *self, duckdb_connection connection, const char *sql,
+                        GError **error)
+{
+    static const char macro[] =
+        "CREATE MACRO IF NOT EXISTS tr_(x) AS list_transform([1], lambda ds_outer: "
+        "TRY(list_transform([1], lambda ds_inner: x)[1]))[1]";
+    static const char outside_quotes[] = "(?:\\be'(?:[^'\\\\]++|\\\\.)*+'|'[^']*+'|\"[^\"]*+\"|--[^"
+                                         "\\n]*+|/\\*.*?\\*/|(\\$\\w*\\$).*?\\1)"
+                                         "(*SKIP)(*FAIL)|(?<![\\w.$])try(?=\\s*\\()";
+    if (!sql_mentions(sql, "try"))
+        return g_strdup(sql);
+    g_autoptr(GRegex) word =
+        g_regex_new(outside_quotes, G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->macro_lock);
+    return run(connection, macro, NULL, error)
+               ? g_regex_replace_literal(word, sql, -1, 0, "tr_", 0, error)
+               : NULL;
+}
+
 duckdb_prepared_statement database_prepare(Database *self, duckdb_connection connection,
                                            const char *sql, GError **error)
 {
     duckdb_prepared_statement statement;
-    if (!functions_load(self->functions, connection, sql, error) ||
+    g_autofree char *shielded = shield_try(self, connection, sql, error);
+    if (!shielded || !functions_load(self->functions, connection, sql, error) ||
         !stop_clock(self, connection, sql, error))
         return NULL;
-    if (duckdb_prepare(connection, sql, &statement) != DuckDBSuccess)
+    if (duckdb_prepare(connection, shielded, &statement) != DuckDBSuccess)
         database_fail(duckdb_prepare_error(statement), error);
     else if (bind_parameters(self, statement, error))
         return statement;

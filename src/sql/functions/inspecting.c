@@ -78,11 +78,19 @@ static bool coordinate(Call *call, GError **error)
     return argument_is(call->args[0].shape, SHAPE_POINT, error) && lowest(call, error);
 }
 
+static bool corner_count(Call *call, GError **error G_GNUC_UNUSED)
+{
+    return give_integer(call, 4);
+}
+
 static bool extent(Call *call, GError **error G_GNUC_UNUSED)
 {
     Box box = BOX_EMPTY;
-    for (guint i = 0; i < call->count; i++)
+    for (guint i = 0; i < call->count; i++) {
+        if (shape_is_empty(call->args[i].shape))
+            return give_null(call);
         box_add(&box, shape_box(call->args[i].shape));
+    }
     return give_box(call, box);
 }
 
@@ -210,7 +218,9 @@ const Function inspecting_functions[] = {
     {{"ST_MakeBox2D", "a GEOMETRY, b GEOMETRY", "BOX_2D", "The box between two corner points."},
      extent},
     {{"ST_NPoints", "geom GEOMETRY", "UINTEGER", "The number of vertices."}, vertex_count},
+    {{"ST_NPoints", "box BOX_2D", "UINTEGER", "The number of a box's corners."}, corner_count},
     {{"ST_NumPoints", "geom GEOMETRY", "UINTEGER", "Another name for ST_NPoints."}, vertex_count},
+    {{"ST_NumPoints", "box BOX_2D", "UINTEGER", "Another name for ST_NPoints."}, corner_count},
     {{"ST_NumGeometries", "geom GEOMETRY", "INTEGER",
       "The number of members of a multi shape or collection; 1 for a single shape."}, member_count},
     {{"ST_NGeometries", "geom GEOMETRY", "INTEGER", "Another name for ST_NumGeometries."},
