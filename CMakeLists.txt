@@ -40,6 +40,12 @@ target_link_libraries(core PUBLIC PkgConfig::LIBS ${DUCKDB_LIBRARY} m)
 file(GLOB_RECURSE examples CONFIGURE_DEPENDS examples/data/* examples/pipelines/*.yaml)
 embed_files(core example_files ${CMAKE_SOURCE_DIR}/examples ${examples})
 
+# `make web` builds the editor's page. Without it the program does all but `serve`.
+file(GLOB page CONFIGURE_DEPENDS build/web/*)
+embed_files(core page_files ${CMAKE_SOURCE_DIR}/build/web ${page})
+file(GLOB pictures CONFIGURE_DEPENDS docs/steps/*.svg)
+embed_files(core picture_files ${CMAKE_SOURCE_DIR}/docs ${pictures})
+
 add_executable(ducksoup src/cli/main.c)
 target_link_libraries(ducksoup core)
 include(cmake/Install.cmake)

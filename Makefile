@@ -6,14 +6,20 @@ export PATH := $(ENV)/bin:$(PATH)
 
 CONFIGURE = cmake -S . -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_C_COMPILER=$(ENV)/bin/cc
 C_FILES = $(shell find src tests -name '*.[ch]')
+WEB_FILES = $(shell find web/src web/*.* -type f -o -type d)
 
-.PHONY: all sanitized demo test docs lint format install package bench clean
+.PHONY: all web sanitized demo test docs lint format install package bench clean
 
-all: build/build.ninja
+all: web build/build.ninja
 	@cmake --build build
 
-sanitized: build/sanitized/build.ninja
+sanitized: web build/sanitized/build.ninja
 	@cmake --build build/sanitized
+
+web: build/web/index.html
+
+build/web/index.html: $(WEB_FILES) web/node_modules/.ready
+	cd web && npm run -s build
 
 demo: all
 	cd examples && ../build/ducksoup run pipelines/town.yaml --no-history
@@ -24,16 +30,18 @@ test: all sanitized $(ENV)/.test-tools
 docs: all $(ENV)/.test-tools
 	python tools/make_docs.py build/ducksoup
 
-lint: build/build.ninja $(ENV)/.test-tools
+lint: build/build.ninja $(ENV)/.test-tools web/node_modules/.ready
 	clang-format --dry-run --Werror $(C_FILES)
 	run-clang-tidy -quiet -p build -extra-arg=-isystem$(shell $(ENV)/bin/cc -print-file-name=include)
 	ruff check .
 	ruff format --check .
 	mypy
+	cd web && npm run -s lint
 
-format: $(ENV)/.test-tools
+format: $(ENV)/.test-tools web/node_modules/.ready
 	clang-format -i $(C_FILES)
 	ruff format -q .
+	cd web && npm run -s format
 
 # The libraries get an environment of their own under PREFIX, so that the checkout may go.
 RUNTIME = $(abspath $(PREFIX))/lib/ducksoup
@@ -86,3 +94,6 @@ GPKG_VALIDATOR = gdal-utils==3.13.2.0
 $(ENV)/.test-tools: tests/requirements.txt $(ENV)/.ready
 	@cmp -s $< $@ || { python -m pip install -q --root-user-action ignore -r $< && \
 	  python -m pip install -q --root-user-action ignore --no-deps $(GPKG_VALIDATOR) && cp $< $@; }
+
+web/node_modules/.ready: web/package-lock.json | $(ENV)/.ready
+	@cmp -s $< $@ || { cd web && npm ci --loglevel error && cp package-lock.json node_modules/.ready; }

@@ -9,6 +9,8 @@ source:
 build:
   number: 0
   script:
+    - npm --prefix web ci
+    - npm --prefix web run build
     - cmake -S . -B packaged -G Ninja -DCMAKE_PREFIX_PATH=$PREFIX -DCMAKE_INSTALL_PREFIX=$PREFIX
     - cmake --build packaged --target extras
     - cmake --install packaged

@@ -2,12 +2,21 @@
 #include "base/words.h"
 #include "cli/command.h"
 
-extern const Command command_run, command_check, command_preview, command_inspect, command_tutorial,
-    command_history, command_help, command_schema, command_completions;
+extern const Command command_serve, command_run, command_check, command_preview, command_inspect,
+    command_tutorial, command_history, command_help, command_schema, command_completions;
 
 const Command *const commands[] = {
-    &command_run,     &command_check, &command_preview, &command_inspect,     &command_tutorial,
-    &command_history, &command_help,  &command_schema,  &command_completions, NULL,
+    &command_serve,
+    &command_run,
+    &command_check,
+    &command_preview,
+    &command_inspect,
+    &command_tutorial,
+    &command_history,
+    &command_help,
+    &command_schema,
+    &command_completions,
+    NULL,
 };
 
 const Command *command_find(const char *name, GError **error)

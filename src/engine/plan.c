@@ -4,14 +4,13 @@
 
 const char *const part_kind_names[] = {"source", "derived source", "step", "layer", "rejects"};
 
-static Relation *build_step(const Step *step, Stage *stage, Relation *rows, GError **error)
+static Relation *build_step(const Step *step, Stage *stage, GError **error)
 {
     g_autofree char *what = g_strdup_printf("the %s step", step->type->name);
-    stage->input = relation_view(rows, stage);
     if (step->type->traits & STEP_NEEDS_GEOMETRY &&
         relation_require_geometry(stage->input, what, step->type_name->place, error) < 0)
         return NULL;
-    rows = step->type->plan(step->settings, relation_view(stage->input, stage), error);
+    Relation *rows = step->type->plan(step->settings, relation_view(stage->input, stage), error);
     return rows ? relation_visible(rows, true) : NULL;
 }
 
@@ -23,13 +22,16 @@ static void note_snapshot(const Option *option, const void *value, const Node *m
 }
 
 /* Gives the chain after the step. Past a fault it stays as it was, with doubts. */
-static Relation *run_through(Planner *self, const Step *step, Stage *stage, Relation *rows)
+static Relation *run_through(Planner *self, const Step *step, Part *part, Relation *rows)
 {
     GError *error = NULL;
+    Stage *stage = part->stage;
+    stage->input = rows ? relation_view(rows, stage) : NULL;
     bool sound = step->type && planner_check_options(self, stage, step->type->options,
                                                      step->settings, rows && !step->faulty);
-    if (rows && sound && !step->faulty && !(stage->result = build_step(step, stage, rows, &error)))
+    if (rows && sound && !step->faulty && !(stage->result = build_step(step, stage, &error)))
         stage_add_fault(stage, step->node, error);
+    planner_remember(self, part, NULL);
     if (stage->result)
         return stage->result;
     bool any = !step->type || step->type->traits & STEP_ADDS_ANY_COLUMNS;
@@ -48,7 +50,7 @@ static void plan_step(Planner *self, const Step *step, Relation **chain)
     Relation *rows = !placed        ? NULL
                      : step->branch ? g_hash_table_lookup(self->tables, step->branch->text)
                                     : *chain;
-    rows = run_through(self, step, stage, rows);
+    rows = run_through(self, step, part, rows);
     planner_judge(self, part);
     if (!step->branch)
         *chain = rows;
@@ -125,7 +127,9 @@ static bool plan_all(Plan *plan, GError **error)
 {
     const Config *config = plan->config;
     Session *session = &plan->session;
-    if (!session_open_database(session, error) ||
+    if ((session->database = plan->options.database))
+        database_clear_parameters(session->database);
+    if ((!session->database && !session_open_database(session, error)) ||
         !params_bind(config->parameters, session->database, error))
         return false;
     plan->delivery =

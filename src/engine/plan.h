@@ -25,6 +25,17 @@ typedef struct Part {
     GArray *written; /* of WrittenLayer */
 } Part;
 
+/* Lets what earlier plans have computed stand in for parts of this one. */
+typedef struct {
+    /* Whether the source is known without opening it. Then `*crs` is as source_crs gives it. */
+    bool (*knows)(void *listener, const Part *source, const Crs **crs);
+    /* The rows of a known source in its stage's CRS, or NULL to have it opened after all. */
+    Relation *(*recall)(void *listener, const Part *source);
+    /* May replace the stage's result, rejected rows and side layers by ones of the same columns.
+     * `opened` is NULL except for a source that was opened. */
+    void (*planned)(void *listener, Part *part, const OpenSource *opened);
+} PlanMemory;
+
 typedef struct {
     bool offline;    /* opens no source, and so checks only what needs no columns */
     bool previewing; /* nothing will be written, and only the first rows read */
@@ -35,6 +46,8 @@ typedef struct {
     void *listener;
     /* Optional: may put a relation of its own, with the same columns, ahead of each layer. */
     Relation *(*tap)(void *listener, const Part *part, Relation *rows);
+    const PlanMemory *memory; /* optional */
+    Database *database;       /* optional: one that outlives the plan, and that no other uses */
 } PlanOptions;
 
 typedef struct {

@@ -23,6 +23,7 @@ static Relation *finish_rows(Planner *self, Part *part, Relation *rows, const GA
     part->stage->result = relation_visible(rows, true);
     for (guint i = 0; splits && i < splits->len; i++)
         relation_add_alias(part->stage->result, g_array_index(splits, int, i));
+    planner_remember(self, part, NULL);
     return part->stage->result;
 }
 

@@ -10,11 +10,21 @@ typedef struct {
     Part *part;
     OpenSource *source; /* NULL after a fault, and offline */
     const Crs *crs;
+    const Source *unopened; /* one that the plan's memory knows */
 } Opened;
+
+static void open_data(Opened *opened, const Source *source)
+{
+    GError *error = NULL;
+    if ((opened->source = source_open(opened->part->stage, source, &error)))
+        opened->crs = source_crs(opened->source);
+    else
+        stage_add_fault(opened->part->stage, source_id(source), error);
+}
 
 static Opened open_source(Planner *self, const Source *source)
 {
-    GError *error = NULL;
+    const PlanOptions *options = &self->plan->options;
     const Node *id = source_id(source);
     Opened opened = {
         planner_add_part(self, PART_SOURCE, source_node(source), id->text, "source '%s'", id->text),
@@ -23,12 +33,12 @@ static Opened open_source(Planner *self, const Source *source)
     /* A source's `where` may be in a server's dialect, so it is left to the source. */
     if (!planner_add_id(self, stage, id) ||
         !planner_check_options(self, stage, source_record.options, source, true) ||
-        self->plan->options.offline)
+        options->offline)
         return opened;
-    if ((opened.source = source_open(stage, source, &error)))
-        opened.crs = source_crs(opened.source);
+    if (options->memory && options->memory->knows(options->listener, opened.part, &opened.crs))
+        opened.unopened = source;
     else
-        stage_add_fault(stage, id, error);
+        open_data(&opened, source);
     return opened;
 }
 
@@ -69,7 +79,7 @@ static const Crs *choose_crs(const Planner *self, const GArray *sources, const O
     const Node *first_layer = ((const LayerConfig *)config->layers->pdata[0])->crs;
     if (config->working_crs)
         return planner_crs(config->working_crs);
-    if (!base || base->crs || !base->source)
+    if (!base || base->crs || !(base->source || base->unopened))
         return base ? base->crs : NULL;
     const Crs *crs = first_layer ? planner_crs(first_layer) : crs_of_first_points(config->steps);
     for (guint i = 0; !crs && i < sources->len; i++)
@@ -96,7 +106,8 @@ static const Opened *find_base(Planner *self, Stage *stage, const GArray *source
     return NULL;
 }
 
-static void set_result(Planner *self, Part *part, Relation *rows, GError *error)
+static void set_result(Planner *self, Part *part, Relation *rows, const OpenSource *opened,
+                       GError *error)
 {
     Stage *stage = part->stage;
     if (!rows) {
@@ -104,8 +115,27 @@ static void set_result(Planner *self, Part *part, Relation *rows, GError *error)
         return;
     }
     stage->result = relation_visible(relation_view(rows, stage), true);
+    planner_remember(self, part, opened);
     g_hash_table_insert(self->tables, (void *)part->name, stage->result);
     planner_judge(self, part);
+}
+
+static void plan_source(Planner *self, Opened *opened)
+{
+    GError *error = NULL;
+    const PlanOptions *options = &self->plan->options;
+    bool states = self->config->working_crs != NULL;
+    opened->part->stage->crs = self->crs ? self->crs : opened->crs;
+    if (states && !opened->part->stage->crs)
+        return;
+    Relation *rows =
+        opened->unopened ? options->memory->recall(options->listener, opened->part) : NULL;
+    if (opened->unopened && !rows)
+        open_data(opened, opened->unopened);
+    if (opened->source)
+        rows = source_plan(opened->source, states, &error);
+    if (rows || error)
+        set_result(self, opened->part, rows, opened->source, error);
 }
 
 static bool repair(const ProbeRow *row, Pieces *out, GError **error)
@@ -148,7 +178,7 @@ static void plan_derived(Planner *self, const DerivedSource *derived)
         return;
     stage->input = relation_view(from, stage);
     Relation *rows = derive(derived, stage->input, &error);
-    set_result(self, part, rows, error);
+    set_result(self, part, rows, NULL, error);
 }
 
 Relation *plan_sources(Planner *self)
@@ -168,14 +198,8 @@ Relation *plan_sources(Planner *self)
     add_faulty_ids(self, "sources");
     const Opened *base = find_base(self, whole, sources);
     self->crs = choose_crs(self, sources, base);
-    for (guint i = 0; i < sources->len; i++) {
-        const Opened *opened = &g_array_index(sources, Opened, i);
-        opened->part->stage->crs = self->crs ? self->crs : opened->crs;
-        if (!opened->source || (config->working_crs && !opened->part->stage->crs))
-            continue;
-        Relation *rows = source_plan(opened->source, config->working_crs != NULL, &error);
-        set_result(self, opened->part, rows, g_steal_pointer(&error));
-    }
+    for (guint i = 0; i < sources->len; i++)
+        plan_source(self, &g_array_index(sources, Opened, i));
     add_faulty_ids(self, "derived_sources");
     for (guint i = 0; i < config->derived_sources->len; i++)
         plan_derived(self, config->derived_sources->pdata[i]);

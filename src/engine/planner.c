@@ -27,6 +27,13 @@ void planner_judge(const Planner *self, Part *part)
                   (part->kind != PART_LAYER || config->faults->len == 0);
 }
 
+void planner_remember(const Planner *self, Part *part, const OpenSource *opened)
+{
+    const PlanOptions *options = &self->plan->options;
+    if (options->memory && part->stage->result)
+        options->memory->planned(options->listener, part, opened);
+}
+
 bool planner_add_id(Planner *self, Stage *stage, const Node *id)
 {
     GError *error = NULL;

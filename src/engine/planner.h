@@ -21,6 +21,9 @@ Part *planner_add_part(Planner *self, PartKind kind, const Node *node, const cha
 /* Marks the part as sound if it has rows and this pipeline has shown no fault so far. */
 void planner_judge(const Planner *self, Part *part);
 
+/* Shows a part to the plan's memory, before anything is built on its rows. */
+void planner_remember(const Planner *self, Part *part, const OpenSource *opened);
+
 /* Claims an id for a table without rows yet. Reports it and gives false if it is taken. */
 bool planner_add_id(Planner *self, Stage *stage, const Node *id);
 

@@ -27,6 +27,7 @@ typedef struct {
     const char *title;
     guint64 count;
     const char *noun;
+    guint64 total; /* of such things, or 0 if it is not known */
 } Progress;
 
 /* From any thread. False while there is nothing to tell. */

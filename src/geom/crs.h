@@ -10,6 +10,11 @@ typedef struct Crs Crs;
  * The error names the text, and has a hint. */
 MUST_CHECK const Crs *crs_get(const char *text, GError **error);
 
+/* Calls `found` with the name and title of up to `limit` CRSs for maps whose name, title and area
+ * of use hold all the `words` between them. Those that need no area to match come first. */
+typedef void (*CrsFound)(void *data, const char *name, const char *title, const char *area);
+void crs_search(const char *words, guint limit, CrsFound found, void *data);
+
 /* For messages: "EPSG:25832" if it has such a code, else its title. */
 const char *crs_name(const Crs *crs);
 

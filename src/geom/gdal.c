@@ -3,6 +3,8 @@
 #include <cpl_conv.h>
 #include <dlfcn.h>
 
+#include "base/confine.h"
+
 enum { KEPT_WARNINGS = 8 };
 
 static void set_default(const char *option, const char *value)
@@ -41,6 +43,9 @@ void gdal_start(void)
     /* Each of these would write a file beside the one that is read. */
     set_default("GDAL_PAM_ENABLED", "NO");
     set_default("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO");
+    /* A file of these formats names other files to read, wherever they are. */
+    if (confine_folders())
+        CPLSetConfigOption("GDAL_SKIP", "OGR_VRT,VRT,GDALG,GTI,GPSBabel,ADBC");
     GDALAllRegister();
     g_once_init_leave(&started, 1);
 }

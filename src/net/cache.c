@@ -12,9 +12,16 @@ static bool is_private(const char *folder)
            (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
+char *cache_root(void)
+{
+    const char *chosen = g_getenv(CACHE_VARIABLE);
+    return chosen && *chosen ? g_strdup(chosen)
+                             : g_strdup_printf("%s/ducksoup-cache-%u", g_get_tmp_dir(), geteuid());
+}
+
 char *cache_path(const char *kind, const char *key, GError **error)
 {
-    g_autofree char *root = g_strdup_printf("%s/ducksoup-cache-%u", g_get_tmp_dir(), geteuid());
+    g_autofree char *root = cache_root();
     g_autofree char *folder = g_build_filename(root, kind, NULL);
     const char *fault = g_mkdir_with_parents(folder, 0700) != 0 ? g_strerror(errno)
                         : !is_private(root)                     ? "others can write to it"

@@ -3,6 +3,11 @@
 
 #include "net/http.h"
 
+/* Names the folder, in place of the one under TMPDIR. */
+#define CACHE_VARIABLE "DUCKSOUP_CACHE"
+
+char *cache_root(void);
+
 /* The place for `key` among the entries of `kind`. Only a digest of the key is in it. */
 MUST_CHECK char *cache_path(const char *kind, const char *key, GError **error);
 

@@ -10,7 +10,18 @@ const char *const match_names[] = {"first", "all", "summarize", NULL};
 typedef struct {
     int key[2], source_key[2]; /* each ending with -1 */
     Match match;
+    Tally *several; /* or NULL */
 } Settings;
+
+Tally *lookup_tally_several(Stage *stage)
+{
+    if (!stage->session->previewing)
+        return NULL;
+    Tally *tally = stage_tally(stage, "with several matches", "row",
+                               "had several matches, of which only the first is taken");
+    tally->hint = "add 'match: all' for a row per match, or use 'match: summarize' to combine them";
+    return tally;
+}
 
 /* The source's rows, chained per key in row order. */
 typedef struct {
@@ -54,6 +65,8 @@ static bool find(const ProbeRow *row, Pieces *out, GError **error G_GNUC_UNUSED)
     guint32 number = key.data ? key_set_find(index->keys, key.data, key.size) : NO_ROW;
     for (guint32 match = number == NO_ROW ? NO_ROW : index->first[number]; match != NO_ROW;) {
         pieces_add(out, (Piece){match});
+        if (settings->several && index->next[match] != NO_ROW)
+            tally_add(settings->several, row->batch, row->row);
         match = settings->match == MATCH_ALL ? index->next[match] : NO_ROW;
     }
     return true;
@@ -187,6 +200,8 @@ Relation *relation_lookup(Relation *input, const Lookup *lookup, GError **error)
 {
     Settings *settings = pool_copy(
         relation_pool(input), &(Settings){{-1, -1}, {-1, -1}, lookup->match}, sizeof(Settings));
+    if (lookup->rejects && lookup->match == MATCH_FIRST)
+        settings->several = lookup_tally_several(input->stage);
     Relation *rows = compute_new(input);
     Probe probe = {find,
                    settings,

@@ -6,6 +6,9 @@
 typedef enum { MATCH_FIRST, MATCH_ALL, MATCH_SUMMARIZE } Match;
 extern const char *const match_names[];
 
+/* In a preview, the count of the rows for which 'match: first' leaves matches out. Else NULL. */
+Tally *lookup_tally_several(Stage *stage);
+
 typedef struct {
     Relation *source;
     const int *left, *right; /* the columns that must be equal, pair by pair */

@@ -66,6 +66,7 @@ struct Stage {
     GArray *side_layers;
     GPtrArray *tallies;
     Tally *parts;
+    atomic_bool sampled; /* in a preview, it did its work for only some of the rows */
 
     /* For progress, where the total is known: rows of a file, or requests. */
     _Atomic gint64 work_done, work_total;

@@ -251,9 +251,8 @@ static Destination *destination_new(Delivery *self, const Route *route, const ch
         pool_printf(self->pool, "%.*s", (int)(route->folder ? stem : strlen(path)), path);
     if (route->folder && (stem == 0 || strchr("/.", path[stem - 1])))
         return fail_null(error, "'%s' has no name for a folder before its extension", path);
-    const char *place = route->format->traits & FORMAT_SERVER
-                            ? own
-                            : place_resolve(self->pool, own, self->info.allowed_folders, error);
+    const char *place =
+        route->format->traits & FORMAT_SERVER ? own : place_resolve(self->pool, own, error);
     if (!place)
         return NULL;
     const Format *format = route->format;
@@ -282,7 +281,7 @@ static const char *anchor_of(Delivery *self, const Route *route, GError **error)
     }
     g_autofree char *path = g_strdup(route->pattern);
     g_strdelimit(path + (route->variable - route->pattern), "/", '_');
-    return place_resolve(self->pool, path, self->info.allowed_folders, error);
+    return place_resolve(self->pool, path, error);
 }
 
 static bool check_route(Delivery *self, const Route *route, GError **error)

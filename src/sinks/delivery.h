@@ -20,8 +20,7 @@ typedef struct {
     const Node *name, *description;
     const Node *metadata; /* a map of texts */
     const WriteSettings *settings;
-    const Node *output;                 /* the config's own, for which `settings` are meant */
-    const char *const *allowed_folders; /* ending with NULL: nothing is written outside them */
+    const Node *output; /* the config's own, for which `settings` are meant */
 } DeliveryInfo;
 
 /* One layer of the config, or a step's rejects or side layer. */

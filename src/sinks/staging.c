@@ -6,6 +6,7 @@
 #include <sys/file.h>
 
 #include "base/cancel.h"
+#include "base/confine.h"
 #include "sinks/sink.h"
 
 #define LOCK_NAME "lock"
@@ -31,36 +32,13 @@ static bool is_folder(const char *path)
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static char *resolve(const char *path)
-{
-    char *real = realpath(path, NULL);
-    g_autofree char *parent = g_path_get_dirname(path), *name = g_path_get_basename(path);
-    if (real || g_str_equal(parent, path)) {
-        char *copy = g_canonicalize_filename(real ? real : path, NULL);
-        free(real);
-        return copy;
-    }
-    g_autofree char *base = resolve(parent), *joined = g_canonicalize_filename(name, base);
-    /* By way of a missing folder and "..", a path can come back to what exists. */
-    return g_file_test(joined, G_FILE_TEST_EXISTS) && !g_str_equal(joined, path)
-               ? resolve(joined)
-               : g_steal_pointer(&joined);
-}
-
-const char *place_resolve(Pool *pool, const char *path, const char *const *allowed, GError **error)
+const char *place_resolve(Pool *pool, const char *path, GError **error)
 {
     if (strlen(path) >= PATH_MAX) {
         sink_fail_to_write("the output", ENAMETOOLONG, error);
         return NULL;
     }
-    const char *place = pool_take_text(pool, resolve(path));
-    for (const char *const *folder = allowed; folder && *folder; folder++) {
-        g_autofree char *real = resolve(*folder), *start = g_build_filename(real, "/", NULL);
-        if (g_str_has_prefix(place, start))
-            return place;
-    }
-    return allowed ? fail_null(error, "'%s' is outside the folders that may be written to", path)
-                   : place;
+    return confine_check(path, error) ? pool_take_text(pool, path_resolve(path)) : NULL;
 }
 
 bool place_check(const char *place, const char *shown, bool folder, GError **error)
@@ -313,7 +291,7 @@ static bool link_kept(const char *staged, const char *place, const GPtrArray *ke
 /* A shell that stands in the old folder would be left in one that is gone. */
 static bool is_current_folder(const char *place)
 {
-    g_autofree char *current = resolve(".");
+    g_autofree char *current = path_resolve(".");
     return g_str_equal(current, place);
 }
 

@@ -6,9 +6,8 @@
 #include "base/pool.h"
 
 /* The absolute path, with links followed as far as it exists. Every path that a run writes to
- * comes from here. With `allowed`, folders that end with NULL, it must lie within one of them. */
-MUST_CHECK const char *place_resolve(Pool *pool, const char *path, const char *const *allowed,
-                                     GError **error);
+ * comes from here, and is refused if the process may not go there. */
+MUST_CHECK const char *place_resolve(Pool *pool, const char *path, GError **error);
 
 /* Whether a file, or else a folder, can be put at the resolved `place`. It changes nothing. */
 MUST_CHECK bool place_check(const char *place, const char *shown, bool folder, GError **error);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/cancel.h"
+#include "base/confine.h"
 #include "base/secret.h"
 #include "base/words.h"
 #include "net/url.h"
@@ -19,7 +20,7 @@ static void suggest_neighbour(const Input *input, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(input->path);
     g_autofree char *name = g_path_get_basename(input->path);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GDir) listing = confine_check(folder, NULL) ? g_dir_open(folder, 0, NULL) : NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (const char *other; listing && (other = g_dir_read_name(listing));)
         g_ptr_array_add(names, g_filename_display_name(other));
@@ -44,6 +45,8 @@ static void suggest_neighbour(const Input *input, GError **error)
 static bool admit(const Input *input, GError **error)
 {
     struct stat status;
+    if (!confine_check_dataset(input->path, error))
+        return error_add_place(error, input->place);
     if (stat(input->path, &status) != 0 || access(input->path, R_OK) != 0) {
         bool missing = errno == ENOENT;
         input_fail(input, error, "%s", missing ? "there is no such file" : g_strerror(errno));

@@ -1,6 +1,7 @@
 #include "sql/database.h"
 
 #include "base/cancel.h"
+#include "base/confine.h"
 #include "base/memory.h"
 #include "base/words.h"
 #include "sql/fault.h"
@@ -68,6 +69,19 @@ static bool run(duckdb_connection connection, const char *sql, duckdb_result *re
     return done;
 }
 
+static bool confine(duckdb_connection connection, GError **error)
+{
+    if (!confine_folders())
+        return true;
+    g_autoptr(GString) sql = g_string_new("SET allowed_directories = [");
+    for (const char *const *folder = confine_folders(); *folder; folder++)
+        sql_append(sql, "%L, ", *folder);
+    /* Each new connection sets the one that stays open. */
+    g_string_append(sql, "]; SET enable_external_access = false;"
+                         "SET allowed_configs = ['errors_as_json']; SET lock_configuration = true");
+    return run(connection, sql->str, NULL, error);
+}
+
 static bool set_up(Database *self, duckdb_connection connection, GError **error)
 {
     /* The C API has no id for GEOMETRY, so the type is taken from a query. */
@@ -77,7 +91,7 @@ static bool set_up(Database *self, duckdb_connection connection, GError **error)
     const SqlType *geometry = sql_type_intern("GEOMETRY", duckdb_column_logical_type(&result, 0));
     duckdb_destroy_result(&result);
     self->functions = functions_new(geometry->logical);
-    return query_register(connection, error);
+    return query_register(connection, error) && confine(connection, error);
 }
 
 static void value_free(void *data)
@@ -176,6 +190,11 @@ static bool stop_clock(Database *self, duckdb_connection connection, const char 
 void database_set_parameter(Database *self, const char *name, duckdb_value value)
 {
     g_hash_table_insert(self->parameters, g_ascii_strdown(name, -1), value);
+}
+
+void database_clear_parameters(Database *self)
+{
+    g_hash_table_remove_all(self->parameters);
 }
 
 static bool bind_parameters(Database *self, duckdb_prepared_statement statement, GError **error)

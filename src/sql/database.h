@@ -23,6 +23,7 @@ void database_hand_back(Database *database, duckdb_connection connection);
 
 /* Takes `value`, which SQL can then use as `$name`. Call it before any query. */
 void database_set_parameter(Database *database, const char *name, duckdb_value value);
+void database_clear_parameters(Database *database);
 
 /* Registers the geometry functions that `sql` mentions, prepares it and binds its parameters. */
 MUST_CHECK duckdb_prepared_statement database_prepare(Database *database,

@@ -219,6 +219,7 @@ static guint32 *find_addresses(const Relation *self, const Batch *input, GArray 
         if (numbers[row] == answers->len)
             g_array_append_vals(answers, &(Answer){g_strdup(url->str)}, 1);
     }
+    self->stage->sampled = input->rows > limit;
     return numbers;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     Match match;
     MatchPick on_multiple;
     double distance;
+    Tally *several; /* or NULL */
 } SpatialJoin;
 
 static const char *const predicates[] = {"intersects", "contains", "within", "touches",
@@ -45,14 +46,24 @@ static bool check(const void *settings, GError **error)
 static bool find(const ProbeRow *row, Pieces *out, GError **error)
 {
     const SpatialJoin *self = row->settings;
+    bool one = self->match == MATCH_FIRST && !self->several;
     MatchRule rule = {self->predicate, number_or(self->distance, 0),
-                      self->match == MATCH_FIRST ? self->on_multiple : PICK_ALL};
-    return shape_index_match(row->index, row->shape, &rule, out, error);
+                      one ? self->on_multiple : PICK_ALL};
+    guint before = out->items->len;
+    if (!shape_index_match(row->index, row->shape, &rule, out, error))
+        return false;
+    if (self->several && out->items->len > before + 1) {
+        tally_add(self->several, row->batch, row->row);
+        g_array_set_size(out->items, before + 1);
+    }
+    return true;
 }
 
 static Relation *plan(const void *settings, Relation *input, GError **error)
 {
-    const SpatialJoin *self = settings;
+    SpatialJoin *self = pool_copy(relation_pool(input), settings, sizeof *self);
+    if (self->match == MATCH_FIRST && self->on_multiple == PICK_FIRST)
+        self->several = lookup_tally_several(input->stage);
     Probe probe = {find, self, .reach.distance = number_or(self->distance, 0),
                    .fields = self->fields, .summarize = self->match == MATCH_SUMMARIZE};
     return relation_probe_source(input, self->source, probe, error);

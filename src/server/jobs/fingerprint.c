@@ -1,0 +1,95 @@
+#include "server/jobs/fingerprint.h"
+
+#include <glob.h>
+#include <sys/stat.h>
+
+#include "base/confine.h"
+#include "config/parameter.h"
+
+void fingerprint_text(GChecksum *sum, const char *text)
+{
+    gssize size = text ? (gssize)strlen(text) : -1;
+    g_checksum_update(sum, (const guchar *)&size, sizeof size);
+    g_checksum_update(sum, (const guchar *)(text ? text : ""), MAX(size, 0));
+}
+
+static void add_status(GChecksum *sum, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return;
+    gint64 facts[] = {(gint64)status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                      status.st_ctim.tv_nsec};
+    fingerprint_text(sum, path);
+    g_checksum_update(sum, (const guchar *)facts, sizeof facts);
+}
+
+static void add_matches(GChecksum *sum, const char *pattern)
+{
+    glob_t found;
+    bool any = glob(pattern, 0, NULL, &found) == 0;
+    for (gsize i = 0; any && i < found.gl_pathc; i++)
+        /* SQLite's readers write to this one. */
+        if (!g_str_has_suffix(found.gl_pathv[i], "-shm"))
+            add_status(sum, found.gl_pathv[i]);
+    globfree(&found);
+}
+
+/* With its side files, or the files in it. */
+static void add_dataset(GChecksum *sum, const char *path)
+{
+    if (!confine_check(path, NULL))
+        return;
+    const char *dot = strrchr(path, '.');
+    int stem = dot && !strchr(dot, '/') ? (int)(dot - path) : (int)strlen(path);
+    g_autofree char *sides = g_strdup_printf("%.*s.*", stem, path);
+    g_autofree char *inside = g_strconcat(path, "/*", NULL);
+    add_status(sum, path);
+    add_matches(sum, strpbrk(path, "*?[") ? path : inside);
+    add_matches(sum, sides);
+}
+
+static void add_parameters(GChecksum *sum, const Config *config, const char *text)
+{
+    for (guint i = 0; config->params && i < config->params->len; i++) {
+        const char *name = ((const Param *)config->params->pdata[i])->name->text;
+        const Node *value = g_hash_table_lookup(config->parameters, name);
+        if (value && strcasestr(text, name)) {
+            fingerprint_text(sum, value->text);
+            fingerprint_text(sum, value->plain ? "plain" : "quoted");
+        }
+    }
+}
+
+static void add_node(GChecksum *sum, const Config *config, const Node *node, bool names_files)
+{
+    guint head[] = {node->kind, node->kind == NODE_SCALAR ? node->plain : node->items->len};
+    g_checksum_update(sum, (const guchar *)head, sizeof head);
+    if (node->kind == NODE_SCALAR) {
+        fingerprint_text(sum, node->text);
+        if (strchr(node->text, '$'))
+            add_parameters(sum, config, node->text);
+        g_autofree char *path =
+            names_files
+                ? environment_apply(parameters_apply(config->parameters, config->pool, node, false),
+                                    false, NULL)
+                : NULL;
+        if (path)
+            add_dataset(sum, path);
+        return;
+    }
+    for (guint i = 0; i < node->items->len; i++) {
+        const char *key = node->kind == NODE_MAP ? node_key(node, i)->text : NULL;
+        fingerprint_text(sum, key);
+        add_node(sum, config, node_item(node, i),
+                 key ? g_str_equal(key, "uri") || g_str_equal(key, "file") : names_files);
+    }
+}
+
+void fingerprint_node(GChecksum *sum, const Config *config, const Node *node)
+{
+    if (node)
+        add_node(sum, config, node, false);
+    else
+        fingerprint_text(sum, NULL);
+}

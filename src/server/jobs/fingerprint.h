@@ -1,0 +1,11 @@
+/* Digests of what rows are computed from. */
+#pragma once
+
+#include "engine/config.h"
+
+/* `text` may be NULL. */
+void fingerprint_text(GChecksum *sum, const char *text);
+
+/* The node's values whatever their layout and place, with the parameters that they may use, and the
+ * size and time of the files that they name. `node` may be NULL. */
+void fingerprint_node(GChecksum *sum, const Config *config, const Node *node);

@@ -1,0 +1,41 @@
+/* What a worker keeps from one job to the next: the outcome of each stage, under a digest of all
+ * that it was computed from. For one thread. */
+#pragma once
+
+#include "relation/relation.h"
+
+typedef struct {
+    const char *label;
+    gint64 count;
+} Count;
+
+typedef struct {
+    Pool *pool; /* owns all of it */
+    const char *key;
+    GPtrArray *batches;  /* one per output of the stage; NULL until it is computed */
+    GPtrArray *warnings; /* of GError */
+    GArray *counts;      /* of Count */
+    bool sampled;        /* it stands for part of the data */
+
+    const struct Crs *crs; /* of a source's data */
+    GArray *columns;       /* of a source: Column, without makers */
+
+    gsize bytes;
+    guint64 used; /* the last job that wanted it */
+} Outcome;
+
+/* The database that the kept rows belong to. */
+MUST_CHECK Database *outcomes_database(GError **error);
+
+/* Starts a job, and forgets what has been unused longest until the rest fits. */
+void outcomes_begin_job(void);
+
+/* Both live until the next job begins, at least. The first gives NULL for an unknown key. */
+Outcome *outcomes_find(const char *key);
+Outcome *outcomes_add(const char *key);
+
+/* How many bytes of rows one stage may keep. */
+gsize outcomes_stage_limit(void);
+
+/* About how much memory the rows take. */
+gsize batch_estimate_bytes(const Batch *batch);

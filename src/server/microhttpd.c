@@ -1,0 +1,26 @@
+#include "server/microhttpd.h"
+
+#include <dlfcn.h>
+
+Microhttpd mhd;
+
+/* By its path, since a sanitizer's dlopen does not search the program's own library path. */
+static void *open_library(void)
+{
+    static const char name[] = "libmicrohttpd.so.12";
+    Dl_info glib;
+    if (!dladdr(dlsym(RTLD_DEFAULT, "g_free"), &glib))
+        return dlopen(name, RTLD_NOW);
+    g_autofree char *folder = g_path_get_dirname(glib.dli_fname);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return dlopen(path, RTLD_NOW);
+}
+
+bool microhttpd_load(GError **error)
+{
+    void *library = open_library();
+    bool loaded = library != NULL;
+#define LOAD(name) loaded = loaded && (mhd.name = dlsym(library, "MHD_" #name));
+    MICROHTTPD_CALLS(LOAD)
+    return loaded || fail(error, "cannot load the web server's library: %s", dlerror());
+}

@@ -1,0 +1,17 @@
+/* The routes for the files of the project, which is the current folder. docs/api.md describes them.
+ */
+#pragma once
+
+#include "server/http.h"
+
+void project_list_configs(Request *request, void *unused);
+void project_list_files(Request *request, void *unused);
+void project_read_config(Request *request, void *unused);
+void project_write_config(Request *request, void *unused);
+void project_list_examples(Request *request, void *unused);
+void project_copy_example(Request *request, void *unused);
+void project_history(Request *request, void *unused);
+void project_download(Request *request, void *unused);
+
+int project_open_upload(Request *request);
+void project_keep_upload(Request *request, void *unused);

@@ -1,0 +1,199 @@
+// The shapes of docs/api.md.
+import type { Feature } from "geojson";
+
+export interface Option {
+  name: string;
+  kind: string;
+  form: "one" | "list" | "map";
+  required: boolean;
+  help: string | null;
+  default?: string;
+  range?: string;
+  choices?: string[];
+  record?: RecordType;
+}
+
+export interface RecordType {
+  noun: string;
+  shorthand: string | null;
+  keyed_by: string | null;
+  options: Option[];
+}
+
+export interface StepType {
+  name: string;
+  group: string;
+  summary: string;
+  details: string | null;
+  example: string | null;
+  known_as: string | null;
+  rejects: string | null;
+  needs_geometry: boolean;
+  picture: string | null;
+  options: Option[];
+}
+
+export interface Format {
+  name: string;
+  summary: string;
+  extensions: string[];
+  options: string[];
+}
+
+export interface Catalogue {
+  version: string;
+  steps: StepType[];
+  sections: { name: string; options: Option[] }[];
+  formats: Format[];
+  outputs: Format[];
+  funcs: { name: string; help: string }[];
+  functions: { name: string; parameters: string; returns: string; description: string }[];
+}
+
+export interface Fault {
+  message: string;
+  hint?: string | null;
+  subject?: string | null;
+  line?: number | null;
+  column?: number | null;
+  width?: number | null;
+}
+
+export interface Column {
+  name: string;
+  type: string;
+  origin?: string | null;
+  row_id?: boolean;
+}
+
+export interface PartPlan {
+  crs: string | null;
+  crs_title: string | null;
+  input?: Column[];
+  columns?: Column[];
+}
+
+export interface Check {
+  errors: Fault[];
+  warnings: Fault[];
+  parts: Record<string, PartPlan>;
+}
+
+export interface Count {
+  rows: number;
+  rows_in?: number;
+  sampled: boolean;
+  tallies: Record<string, number>;
+  warnings: Fault[];
+}
+
+export type Cell = string | null;
+
+export interface Grid {
+  columns: Column[];
+  rows: Cell[][];
+}
+
+export interface Page extends Grid {
+  part: string;
+  key: string;
+  total: number;
+  matching: number;
+  sampled: boolean;
+  ids: number[];
+  counts: Record<string, Count>;
+}
+
+export interface ColumnProfile {
+  nulls: number;
+  distinct?: number;
+  values: { value: string; count: number }[];
+}
+
+export interface Profile {
+  total: number;
+  columns: Record<string, ColumnProfile>;
+}
+
+export type Box = [number, number, number, number];
+export type Role = "input" | "source" | "rejects" | "output";
+
+export interface MapLayer {
+  key: string;
+  part: string;
+  total: number;
+  partial: boolean;
+  features: Feature[];
+  extent?: Box;
+}
+
+export interface Progress {
+  title?: string;
+  fraction?: number | null;
+  count?: number;
+  total?: number;
+  noun?: string;
+}
+
+export interface Report {
+  id: string;
+  ok: boolean;
+  trigger: string;
+  started_at: string;
+  duration_s: number;
+  outputs?: string[];
+  layers: { pipeline: string; layer: string; rows: number; kind: string; path: string }[];
+  errors?: Fault[];
+  warnings?: Fault[];
+  log: string[];
+  yaml: string;
+}
+
+export interface RunState {
+  version: number;
+  running: boolean;
+  path?: string;
+  progress?: Progress;
+  log?: string[];
+  report?: Report | null;
+  cancelled?: boolean;
+  failure?: string | null;
+}
+
+export interface DataLayer {
+  name: string | null;
+  source: Record<string, string>;
+  rows?: number;
+  crs?: { name: string; title: string } | null;
+  geometry_types?: Record<string, number>;
+  columns?: Column[];
+  error?: string;
+}
+
+export interface Inspection {
+  format: string;
+  layers: DataLayer[];
+}
+
+export interface FileEntry {
+  path: string;
+  size: number;
+  modified: number;
+}
+
+export interface ConfigFile {
+  path: string;
+  text: string;
+  version: string;
+}
+
+export interface Jobs {
+  check: Check;
+  rows: Page;
+  counts: { counts: Record<string, Count>; errors: Fault[] };
+  profile: Profile;
+  query: Grid & { more: boolean };
+  map: { layers: Partial<Record<Role, MapLayer | { key: string }>> };
+  inspect: Inspection;
+  crs: { found: { name: string; title: string; area: string | null }[] };
+}

@@ -1,0 +1,37 @@
+import type { Count } from "../api/types.ts";
+import { usePreview } from "../preview/store.ts";
+import { count, number } from "../ui/words.ts";
+
+function matching({ rows_in = 0, tallies }: Count) {
+  const missed = tallies.unmatched ?? tallies.dropped;
+  if (missed === undefined) return null;
+  return (
+    <small>
+      {number(rows_in - missed)} matched
+      <br />
+      <span className={missed > 0 ? "missed" : ""}>{number(missed)} unmatched</span>
+    </small>
+  );
+}
+
+/** How many rows leave a part. On an edge, a join also says how many of its rows found a match. */
+export function RowCount({ part, onEdge }: { part: string; onEdge?: boolean }) {
+  const known = usePreview((state) => state.counts[part]);
+  const stale = usePreview((state) => !state.counted.includes(part));
+  if (!known) return null;
+  const title = stale
+    ? "Being counted again"
+    : known.sampled
+      ? "From a sample of the rows"
+      : undefined;
+  return (
+    <span className="count" data-count={part} data-stale={stale || undefined} title={title}>
+      <span>
+        {known.sampled && "≈ "}
+        {onEdge ? count(known.rows, "row") : number(known.rows)}
+        {onEdge && known.sampled && ", sampled"}
+      </span>
+      {onEdge && matching(known)}
+    </span>
+  );
+}

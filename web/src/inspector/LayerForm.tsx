@@ -1,0 +1,60 @@
+import { edit, useDocument } from "../document/store.ts";
+import { Fields } from "../forms/Field.tsx";
+import { More } from "../forms/More.tsx";
+import { type Slot, slotAt } from "../forms/slot.ts";
+import { listLayer } from "../model/actions.ts";
+import { except, only, section } from "../model/project.ts";
+import { usePreview } from "../preview/store.ts";
+import type { Fields as NewFields } from "../yaml/render.ts";
+import { valueAt } from "../yaml/tree.ts";
+import { anyUsed, type FormProps, OtherProblems, pathsOf, slotOf } from "./parts.tsx";
+
+const SHORT = ["layer", "crs", "filter"];
+
+export function LayerForm(props: FormProps) {
+  const { node, pipeline } = props;
+  const crs = usePreview((state) => state.parts[node.id]?.crs);
+  const scalar = useDocument((state) => typeof valueAt(state.tree.value, node.path) === "string");
+  const hints: Record<string, string | undefined> = { layer: pipeline.name, crs: crs ?? undefined };
+  const options = section("layer").map((option) => ({ ...option, hint: hints[option.name] }));
+  const rest = except(options, ...SHORT);
+  const record = scalar ? slotAt(node.path, node.value.layer) : slotOf(node);
+  const unlisted: Slot = {
+    path: [...node.path, "layers", 0],
+    value: undefined,
+    set: (data) => edit((text) => listLayer(text, node, data as NewFields)),
+  };
+  return (
+    <>
+      <OtherProblems {...props} shown={pathsOf(node.path, options)} />
+      <Fields options={only(options, ...SHORT)} record={record} shorthand="layer" />
+      <More used={anyUsed(rest, node.value)}>
+        <Fields
+          options={rest}
+          record={node.short ? unlisted : record}
+          shorthand={node.short ? null : "layer"}
+        />
+      </More>
+    </>
+  );
+}
+
+export function MappingForm(props: FormProps) {
+  const { node, pipeline } = props;
+  const options = only(section("pipeline"), "mapping").map((option) => ({
+    ...option,
+    label: "Columns",
+    help: null,
+  }));
+  return (
+    <>
+      <p className="lead">
+        {pipeline.value.mapping?.length
+          ? "These columns are written, in this order, with the shapes."
+          : "All columns are written as they are. List some to choose, rename, reorder or convert them."}
+      </p>
+      <OtherProblems {...props} shown={[node.path]} />
+      <Fields options={options} record={slotOf(pipeline)} />
+    </>
+  );
+}

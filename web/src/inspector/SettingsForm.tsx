@@ -1,0 +1,100 @@
+import { Trash } from "lucide-react";
+import { useDocument } from "../document/store.ts";
+import { Field, Fields } from "../forms/Field.tsx";
+import { More } from "../forms/More.tsx";
+import { keyIn, slotAt } from "../forms/slot.ts";
+import { TextInput } from "../forms/TextInput.tsx";
+import { removePipeline } from "../model/actions.ts";
+import { outputPath } from "../model/pipeline.ts";
+import { catalogue, except, only, section } from "../model/project.ts";
+import { usePreview } from "../preview/store.ts";
+import { asDict, asList, asText, valueAt } from "../yaml/tree.ts";
+import { anyUsed, type FormProps, OtherProblems, pathsOf, slotOf } from "./parts.tsx";
+
+/** The config's `output`, however it is written. */
+function OutputField() {
+  const root = useDocument((state) => state.tree.value);
+  const path = outputPath(root);
+  const slot = keyIn(slotAt(path, valueAt(root, path)), "path", "path");
+  const start = asText(slot.value).replace(/\.[^/]*$/, "") || "output/result";
+  const suggestions = catalogue.outputs.flatMap(({ name, extensions: [first] }) =>
+    first?.startsWith(".") ? [{ value: start + first, note: name }] : [],
+  );
+  const shown = typeof valueAt(root, path) === "object" ? slot : { ...slot, path };
+  return only(section("config"), "output").map((option) => (
+    <Field key="output" option={{ ...option, kind: "word", suggestions }} slot={shown} />
+  ));
+}
+
+/** As --set on the command line. */
+function ParameterValues() {
+  const params = Object.entries(asDict(useDocument((state) => state.tree.value.params)));
+  const values = useDocument((state) => state.values);
+  if (params.length === 0) return null;
+  return (
+    <>
+      <h3>Parameters for this sitting</h3>
+      {params.map(([name, param]) => (
+        <div key={name} className="field">
+          <span className="caption">{name}</span>
+          <TextInput
+            label={`Value of ${name}`}
+            value={values[name] ?? ""}
+            hint={asText(param) || asText(asDict(param).default)}
+            onCommit={(text) => useDocument.setState({ values: { ...values, [name]: text } })}
+          />
+          <p className="help">
+            {asText(asDict(param).help)} Previews and runs use it; it is not saved.
+          </p>
+        </div>
+      ))}
+    </>
+  );
+}
+
+export function SettingsForm(props: FormProps) {
+  const { pipeline } = props;
+  const root = useDocument((state) => state.tree.value);
+  const crs = usePreview((state) => state.parts[pipeline.base?.id ?? ""]?.crs);
+  const config = slotAt([], root);
+  const listed = pipeline.path.length > 0;
+  const own = only(
+    section("pipeline"),
+    ...(listed ? ["name", "description"] : []),
+    "working_crs",
+  ).map((option) => (option.kind === "CRS" ? { ...option, hint: crs ?? undefined } : option));
+  const first = only(section("config"), "name", "description", "params").map((option) =>
+    option.name === "params" ? { ...option, label: "Parameters" } : option,
+  );
+  const rest = except(
+    section("config"),
+    "name",
+    "description",
+    "params",
+    "output",
+    "outputs",
+    "pipelines",
+  );
+  return (
+    <>
+      <OtherProblems
+        {...props}
+        shown={[...pathsOf(pipeline.path, own), ...pathsOf([], first), ["output"]]}
+      />
+      <ParameterValues />
+      <h3>Config</h3>
+      <OutputField />
+      <Fields options={first} record={config} />
+      <h3>Pipeline</h3>
+      <Fields options={own} record={slotOf(pipeline)} />
+      {asList(root.pipelines).length > 1 && (
+        <button type="button" className="button" onClick={removePipeline}>
+          <Trash /> Delete this pipeline
+        </button>
+      )}
+      <More title="Metadata and writing" used={anyUsed(rest, root)}>
+        <Fields options={rest} record={config} />
+      </More>
+    </>
+  );
+}

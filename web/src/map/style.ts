@@ -1,0 +1,118 @@
+// How the map draws each role.
+import type { ExpressionSpecification, LayerSpecification, StyleSpecification } from "maplibre-gl";
+import type { Role } from "../api/types.ts";
+
+/** From the bottom up. */
+export const ROLES: Role[] = ["input", "source", "rejects", "output"];
+
+const LIGHT = {
+  water: "#dde6ec",
+  land: "#f7f7f4",
+  border: "#c9ced3",
+  halo: "#ffffff",
+  pointed: "#f59e0b",
+  input: "#9aa3ad",
+  source: "#7c5cd6",
+  rejects: "#dc2626",
+  output: "#0d9488",
+};
+const DARK = {
+  water: "#0d1218",
+  land: "#1a2027",
+  border: "#39424d",
+  halo: "#11161c",
+  pointed: "#fbbf24",
+  input: "#6b7682",
+  source: "#a78bfa",
+  rejects: "#f87171",
+  output: "#2dd4bf",
+};
+
+export const paletteOf = (dark: boolean) => (dark ? DARK : LIGHT);
+
+export interface Look {
+  dark: boolean;
+  /** A template with {z}, {x} and {y}, or nothing. */
+  tiles: string;
+  colour?: ExpressionSpecification;
+  /** So many points that they are drawn small. */
+  crowded: boolean;
+}
+
+const isA = (type: string): ExpressionSpecification => ["==", ["geometry-type"], type];
+
+function layersOf(role: Role, { dark, colour, crowded }: Look): LayerSpecification[] {
+  const palette = paletteOf(dark);
+  const pointed: ExpressionSpecification = ["boolean", ["feature-state", "pointed"], false];
+  const own = (role === "output" && colour) || palette[role];
+  const paint: ExpressionSpecification = ["case", pointed, palette.pointed, own];
+  const outline = role === "source";
+  const radius = (crowded ? 2 : 4.5) - (role === "input" ? 0.5 : 0);
+  const opacity = outline ? 0 : role === "output" && colour ? 0.65 : 0.28;
+  return [
+    {
+      id: `${role} fill`,
+      type: "fill",
+      source: role,
+      filter: isA("Polygon"),
+      paint: { "fill-color": paint, "fill-opacity": opacity },
+    },
+    {
+      id: `${role} line`,
+      type: "line",
+      source: role,
+      filter: ["!", isA("Point")],
+      paint: {
+        "line-color": paint,
+        "line-width": ["case", pointed, 3.5, isA("Polygon"), outline ? 1.4 : 1, crowded ? 1.2 : 2],
+      },
+    },
+    {
+      id: `${role} point`,
+      type: "circle",
+      source: role,
+      filter: isA("Point"),
+      paint: {
+        "circle-color": paint,
+        "circle-opacity": outline ? 0 : 0.9,
+        "circle-radius": ["case", pointed, 7, radius],
+        "circle-stroke-color": outline ? palette.source : palette.halo,
+        "circle-stroke-width": outline ? 1.5 : crowded ? 0 : 1,
+      },
+    },
+  ];
+}
+
+export function layersFor(look: Look): LayerSpecification[] {
+  const { water, land, border } = paletteOf(look.dark);
+  // Close up, a coarse coast would put towns in the sea.
+  const fading = (far: string): ExpressionSpecification => [
+    "interpolate",
+    ["linear"],
+    ["zoom"],
+    7,
+    far,
+    9,
+    land,
+  ];
+  return [
+    { id: "water", type: "background", paint: { "background-color": fading(water) } },
+    { id: "land", type: "fill", source: "outlines", maxzoom: 9, paint: { "fill-color": land } },
+    {
+      id: "borders",
+      type: "line",
+      source: "outlines",
+      maxzoom: 9,
+      paint: { "line-color": fading(border), "line-width": 0.7 },
+    },
+    ...(look.tiles ? [{ id: "tiles", type: "raster", source: "tiles" } as const] : []),
+    ...ROLES.flatMap((role) => layersOf(role, look)),
+  ];
+}
+
+export function emptyStyle(): StyleSpecification {
+  const source = () =>
+    ({ type: "geojson", data: { type: "FeatureCollection", features: [] as never[] } }) as const;
+  const sources = Object.fromEntries([...ROLES, "outlines"].map((name) => [name, source()]));
+  return { version: 8, sources, layers: [], transition: { duration: 0 } };
+}

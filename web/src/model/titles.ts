@@ -1,0 +1,56 @@
+// Steps in a few words: a verb and its object.
+import type { StepType } from "../api/types.ts";
+import { label } from "../ui/words.ts";
+import { asDict, asList, asText, type Dict, type Value } from "../yaml/tree.ts";
+
+/** For the steps whose own name is no verb. */
+const VERBS: Record<string, string> = {
+  spatial_join: "Join",
+  attribute_join: "Join",
+  nearest_neighbor: "Find nearest",
+  intersect_overlay: "Intersect with",
+  union_overlay: "Unite with",
+  line_overlay: "Overlay",
+  clip: "Clip to",
+  attributes: "Set",
+  centroid: "Take centroids",
+  http_lookup: "Look up",
+  snapshot: "Keep as",
+  sql: "Query with SQL",
+};
+
+function namesIn(value: Value): string {
+  const items = Array.isArray(value) || typeof value === "string" ? asList(value) : undefined;
+  const names = items?.map((item) => asText(item) || asText(asDict(item).to));
+  return (names ?? Object.keys(asDict(value))).filter(Boolean).join(", ");
+}
+
+function objectOf(step: Dict, type: StepType): string {
+  const given = type.options.filter(({ name }) => step[name] !== undefined);
+  const main = given.find(({ kind }) => kind === "source" || kind === "id");
+  if (main) return asText(step[main.name]);
+  if (step.by) return `by ${namesIn(step.by)}`;
+  if (step.distance) return `by ${asText(step.distance)}`;
+  const column = /^\W*(?:TRY_CAST\()?"?([\p{L}\d_]+)"?\s*(?:[<>=!]|IS|IN|NOT|AS|I?LIKE)/iu;
+  if (step.where) return asText(step.where).match(column)?.[1]?.replace(/^/, "by ") ?? "rows";
+  return namesIn(step.columns ?? step.fields);
+}
+
+export function stepTitle(step: Dict, type?: StepType): string {
+  if (!type) return asText(step.type) || "Unknown step";
+  const object = objectOf(step, type);
+  const verb = VERBS[type.name] ?? label(type.name);
+  if (object) return `${verb} ${object}`;
+  return type.options.length > 0 && type.name !== "sql" ? label(type.name) : verb;
+}
+
+export function stepSummary(step: Dict, type?: StepType): string {
+  const details = (type?.options ?? [])
+    .filter(({ name, kind }) => step[name] && !["source", "id", "layer"].includes(kind))
+    .map(({ name, kind, form }) => {
+      const value = namesIn(step[name]);
+      const bare = kind === "SQL" || kind === "query" || kind === "record" || form === "map";
+      return bare ? value : `${name.replaceAll("_", " ")} ${value}`;
+    });
+  return details.filter(Boolean).join(" · ") || label(asText(step.type));
+}

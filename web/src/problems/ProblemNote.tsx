@@ -1,0 +1,38 @@
+import { CircleAlert, CircleDashed, TriangleAlert, Wand } from "lucide-react";
+import { sentence } from "../ui/words.ts";
+import { fixesFor } from "./fixes.ts";
+import type { Problem } from "./problems.ts";
+
+const ICONS = { error: CircleAlert, unfinished: CircleDashed, warning: TriangleAlert };
+
+export function ProblemIcon({ severity }: { severity: Problem["severity"] }) {
+  const Icon = ICONS[severity];
+  return (
+    <Icon className={`mark ${severity}`} role="img" aria-hidden={false} aria-label={severity} />
+  );
+}
+
+export function ProblemNote({ problem, withLine }: { problem: Problem; withLine?: boolean }) {
+  const { severity, message, hint, line } = problem;
+  return (
+    <div className={`note ${severity}`}>
+      <ProblemIcon severity={severity} />
+      <div>
+        <p>
+          {withLine && line ? `Line ${line}: ` : ""}
+          {sentence(message)}
+        </p>
+        {hint && <p className="hint">{sentence(hint)}</p>}
+        {fixesFor(problem).map(({ title, apply }) => (
+          <button key={title} type="button" className="button small" onClick={apply}>
+            <Wand /> {title}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function ProblemNotes({ problems }: { problems: Problem[] }) {
+  return problems.map((problem) => <ProblemNote key={problem.key} problem={problem} />);
+}

@@ -1,0 +1,105 @@
+// The server's faults, placed on the node and the field that they are about.
+import type { Count, Fault } from "../api/types.ts";
+import { useDocument } from "../document/store.ts";
+import { nodeAtPath, type Pipeline, pipelineIndexOf, pipelinesOf } from "../model/pipeline.ts";
+import { usePipeline } from "../model/selection.ts";
+import { type Findings, usePreview } from "../preview/store.ts";
+import { label } from "../ui/words.ts";
+import { offsetAt, type Path, parse, pathAt, startsWith } from "../yaml/tree.ts";
+
+export interface Problem {
+  /** What is unfinished blocks a run as an error does, but is nobody's mistake. */
+  severity: "error" | "unfinished" | "warning";
+  message: string;
+  hint?: string | null;
+  /** The text that `from` and `to` are in. They mean nothing unless it is `placed`. */
+  text: string;
+  from: number;
+  to: number;
+  line?: number | null;
+  placed: boolean;
+  path: Path;
+  inKey: boolean;
+  pipeline: number;
+  node: string;
+  key: string;
+}
+
+const MISSING_KEY = /^(?:the \w+ step|an? [\w ]+) needs '(\w+)'$/;
+const UNFINISHED =
+  /needs at least one|needs exactly one of .* has none|^the \w+ step needs |is empty$/;
+
+function place(fault: Fault, text: string, isError: boolean): Problem {
+  const tree = parse(text);
+  const { line, column, width, message } = fault;
+  const from = line ? offsetAt(text, line, column ?? 1) : 0;
+  const to = line ? offsetAt(text, line, (column ?? 1) + (width ?? 1)) : 0;
+  const at = line && !tree.broken ? pathAt(tree, from, to) : { path: [], inKey: false };
+  const missing = MISSING_KEY.exec(message)?.[1];
+  const path = missing ? [...at.path, missing] : at.path;
+  const pipeline = pipelinesOf(tree)[pipelineIndexOf(path)] ?? pipelinesOf(tree)[0];
+  const unfinished = missing || UNFINISHED.test(message);
+  return {
+    severity: !isError ? "warning" : unfinished ? "unfinished" : "error",
+    message: missing ? `Needs: ${label(missing).toLowerCase()}` : message,
+    hint: missing ? fault.hint?.replace(/^\w+: /, "") : fault.hint,
+    ...{ text, from, to, line, placed: !!line, path, inKey: at.inKey },
+    pipeline: pipeline.index,
+    node: nodeAtPath(pipeline, path)?.id ?? "settings",
+    key: `${path} ${message}`,
+  };
+}
+
+function placeAll(findings?: Findings): Problem[] {
+  if (!findings) return [];
+  const { text, errors, warnings } = findings;
+  return [
+    ...errors.map((fault) => place(fault, text, true)),
+    ...warnings.map((fault) => place(fault, text, false)),
+  ];
+}
+
+/** Counts are kept while the text around their stage moves, so they go by its part. */
+function dataWarnings(pipeline: Pipeline, counts: Record<string, Count>, text: string): Problem[] {
+  return pipeline.nodes.flatMap(({ id, path }) =>
+    (counts[id]?.warnings ?? []).map(({ message, hint }) => ({
+      ...place({ message, hint }, text, false),
+      ...{ path, pipeline: pipeline.index, node: id, key: `${path} ${message}` },
+    })),
+  );
+}
+
+let latest: { inputs: unknown[]; problems: Problem[] } = { inputs: [], problems: [] };
+
+export function useProblems(): Problem[] {
+  const pipeline = usePipeline();
+  const text = useDocument((state) => state.text);
+  const findings = usePreview((state) => state.findings);
+  const failures = usePreview((state) =>
+    state.failures?.text === text ? state.failures : undefined,
+  );
+  const counts = usePreview((state) => state.counts);
+  // Every field asks, so the answer is shared.
+  const inputs = [pipeline, findings, failures, counts];
+  if (inputs.some((input, index) => input !== latest.inputs[index])) {
+    const all = [
+      ...placeAll(findings),
+      ...placeAll(failures),
+      ...dataWarnings(pipeline, counts, text),
+    ];
+    latest = { inputs, problems: [...new Map(all.map((one) => [one.key, one])).values()] };
+  }
+  return latest.problems;
+}
+
+export function useProblemsUnder(path: Path): Problem[] {
+  return useProblems().filter((problem) => startsWith(problem.path, path));
+}
+
+export const blocks = (problem: Problem) => problem.severity !== "warning";
+
+export function worst(problems: Problem[]): Problem | undefined {
+  return (
+    problems.find(({ severity }) => severity === "error") ?? problems.find(blocks) ?? problems[0]
+  );
+}

@@ -1,0 +1,199 @@
+import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import type { Column, Grid } from "../api/types.ts";
+import { isNumberType } from "../sql/quote.ts";
+import "./table.css";
+
+const ROW_HEIGHT = 26;
+const HEAD_HEIGHT = 46;
+const SPARE_ROWS = 6;
+const NUMBER_WIDTH = 56;
+const LONGEST_CELL = 300;
+
+interface Props {
+  grid: Grid;
+  label: string;
+  /** The rows' numbers from 0, if they are not their positions. */
+  ids?: number[];
+  /** Positions of rows. The chosen one is kept in view. */
+  hovered?: number;
+  chosen?: number;
+  isNew?: (column: Column) => boolean;
+  header?: (column: Column) => ReactNode;
+  onHover?: (position?: number) => void;
+  onChoose?: (position: number) => void;
+  onCell?: (position: number, column: number, cell: HTMLElement) => void;
+}
+
+function widthsOf({ columns, rows }: Grid): number[] {
+  const first = rows.slice(0, 60);
+  return columns.map(({ name }, index) => {
+    const longest = Math.max(name.length + 4, ...first.map((row) => row[index]?.length ?? 4));
+    return Math.min(260, Math.max(104, Math.round(longest * 7.2) + 20));
+  });
+}
+
+function useViewport() {
+  const ref = useRef<HTMLDivElement>(null);
+  const [view, setView] = useState({ top: 0, left: 0, height: 400, width: 1000 });
+  useEffect(() => {
+    const box = ref.current;
+    if (!box) return;
+    const measure = () =>
+      setView({
+        top: box.scrollTop,
+        left: box.scrollLeft,
+        height: box.clientHeight,
+        width: box.clientWidth,
+      });
+    const observer = new ResizeObserver(measure);
+    observer.observe(box);
+    box.addEventListener("scroll", measure, { passive: true });
+    return () => observer.disconnect();
+  }, []);
+  return { ref, view };
+}
+
+/** Only the rows and columns in view are in the page. */
+export function DataGrid({
+  grid,
+  label,
+  ids,
+  hovered,
+  chosen,
+  isNew,
+  header,
+  onHover,
+  onChoose,
+  onCell,
+}: Props) {
+  const { ref, view } = useViewport();
+  const [cursor, setCursor] = useState(0);
+  const widths = useMemo(() => widthsOf(grid), [grid]);
+  const starts = widths.reduce((all, width) => all.concat((all.at(-1) ?? 0) + width), [0]);
+  const width = NUMBER_WIDTH + (starts.at(-1) ?? 0);
+  const shown = [...grid.columns.entries()].filter(
+    ([index]) =>
+      (starts[index + 1] ?? 0) > view.left - view.width &&
+      (starts[index] ?? 0) < view.left + 2 * view.width,
+  );
+  const skipped = starts[shown[0]?.[0] ?? 0] ?? 0;
+  const first = Math.max(
+    0,
+    Math.min(Math.floor(view.top / ROW_HEIGHT), grid.rows.length) - SPARE_ROWS,
+  );
+  const rows = [...grid.rows.entries()].slice(
+    first,
+    first + Math.ceil(view.height / ROW_HEIGHT) + 2 * SPARE_ROWS,
+  );
+
+  useEffect(() => {
+    const box = ref.current;
+    if (!box || chosen === undefined) return;
+    const top = chosen * ROW_HEIGHT;
+    box.scrollTop = Math.min(
+      top,
+      Math.max(box.scrollTop, top + ROW_HEIGHT + HEAD_HEIGHT - box.clientHeight),
+    );
+  }, [chosen, ref]);
+
+  const onKeyDown = (event: KeyboardEvent<HTMLElement>) => {
+    if (event.target !== event.currentTarget || !onChoose) return;
+    const down = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 }[event.key];
+    const right = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+    const cell = event.currentTarget.querySelector<HTMLElement>("[data-cursor]");
+    if (down) onChoose(Math.max(0, Math.min(grid.rows.length - 1, (chosen ?? -1) + down)));
+    else if (right) {
+      setCursor(Math.max(0, Math.min(widths.length - 1, cursor + right)));
+      (right > 0 ? cell?.nextElementSibling : cell?.previousElementSibling)?.scrollIntoView({
+        block: "nearest",
+        inline: "nearest",
+      });
+    } else if (event.key === "Enter" && cell && chosen !== undefined)
+      onCell?.(chosen, cursor, cell);
+    else return;
+    event.preventDefault();
+  };
+  const classOf = (column: Column) =>
+    [
+      isNumberType(column.type) && "number",
+      column.type === "GEOMETRY" && "muted",
+      isNew?.(column) && "new",
+    ]
+      .filter(Boolean)
+      .join(" ");
+
+  return (
+    <div ref={ref} className="grid scroll">
+      <table
+        // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: the arrow keys move in it
+        role="grid"
+        tabIndex={0}
+        aria-label={label}
+        aria-rowcount={grid.rows.length + 1}
+        style={{ width, height: HEAD_HEIGHT + grid.rows.length * ROW_HEIGHT }}
+        onKeyDown={onKeyDown}
+        onMouseLeave={() => onHover?.()}
+      >
+        <thead>
+          <tr>
+            <th style={{ width: NUMBER_WIDTH, marginRight: skipped }}>#</th>
+            {shown.map(([index, column]) => (
+              <th
+                key={index}
+                style={{ width: widths[index] }}
+                className={isNew?.(column) ? "new" : undefined}
+              >
+                {header?.(column) ?? <ColumnName column={column} />}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody style={{ translate: `0 ${first * ROW_HEIGHT}px` }}>
+          {rows.map(([position, row]) => (
+            <tr
+              key={position}
+              aria-rowindex={position + 2}
+              aria-selected={position === chosen}
+              data-hovered={position === hovered || undefined}
+              onMouseEnter={() => onHover?.(position)}
+              onClick={({ target }) => {
+                const cell = (target as HTMLElement).closest("td");
+                onChoose?.(position);
+                if (!cell) return;
+                setCursor(Number(cell.dataset.column));
+                onCell?.(position, Number(cell.dataset.column), cell);
+              }}
+            >
+              <th style={{ width: NUMBER_WIDTH, marginRight: skipped }}>
+                {(ids?.[position] ?? position) + 1}
+              </th>
+              {shown.map(([index, column]) => (
+                <td
+                  key={index}
+                  style={{ width: widths[index] }}
+                  className={classOf(column)}
+                  data-column={index}
+                  data-cursor={(position === chosen && index === cursor) || undefined}
+                >
+                  {row[index]?.slice(0, LONGEST_CELL) ?? <span className="null">NULL</span>}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+export function ColumnName({ column, children }: { column: Column; children?: ReactNode }) {
+  return (
+    <span className="column-name">
+      <strong className="clip">{column.name}</strong>
+      <small className="clip">
+        {column.type.toLowerCase()}
+        {children}
+      </small>
+    </span>
+  );
+}

@@ -1,0 +1,16 @@
+// What this browser remembers. Storage may be full or switched off, and then nothing is.
+
+export function recall<T>(key: string, fallback: T): T {
+  try {
+    return JSON.parse(localStorage.getItem(`ducksoup ${key}`) ?? "null") ?? fallback;
+  } catch {
+    return fallback;
+  }
+}
+
+export function remember(key: string, value: unknown): void {
+  try {
+    if (value === undefined) localStorage.removeItem(`ducksoup ${key}`);
+    else localStorage.setItem(`ducksoup ${key}`, JSON.stringify(value));
+  } catch {}
+}

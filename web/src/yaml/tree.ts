@@ -1,0 +1,151 @@
+// A config's text, parsed for reading. Every scalar is the text that was written.
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  type Node,
+  type Pair,
+  parseDocument,
+  type YAMLMap,
+} from "yaml";
+
+export type Path = readonly (string | number)[];
+export type Dict = { [key: string]: Value };
+export type Value = string | undefined | Value[] | Dict;
+
+export interface Tree {
+  text: string;
+  document: Document;
+  value: Dict;
+  broken: boolean;
+}
+
+export function asDict(value: Value): Dict {
+  return typeof value === "object" && !Array.isArray(value) ? value : {};
+}
+
+/** One value stands for a list of one. */
+export function asList(value: Value): Value[] {
+  return Array.isArray(value) ? value : value === undefined ? [] : [value];
+}
+
+export function asText(value: Value): string {
+  return typeof value === "string" ? value : "";
+}
+
+export function valueAt(root: Value, path: Path): Value {
+  return path.reduce<Value>(
+    (value, key) => (typeof key === "number" ? asList(value)[key] : asDict(value)[key]),
+    root,
+  );
+}
+
+export function startsWith(path: Path, start: Path): boolean {
+  return start.every((key, index) => path[index] === key);
+}
+
+export function keyOf(pair: Pair): string {
+  return isScalar(pair.key) ? String(pair.key.source ?? pair.key.value) : "";
+}
+
+export function spanOf(node: unknown): [number, number] {
+  return isNode(node) && node.range ? [node.range[0], node.range[1]] : [0, 0];
+}
+
+export function follow(document: Document, node: unknown): Node | undefined {
+  if (isAlias(node)) return node.resolve(document);
+  return isNode(node) ? node : undefined;
+}
+
+/** The maps that `<<` brings in, the one that wins first. */
+export function mergedMaps(document: Document, map: YAMLMap): YAMLMap[] {
+  return map.items
+    .filter((pair) => keyOf(pair) === "<<")
+    .flatMap((pair) => (isSeq(pair.value) ? pair.value.items : [pair.value]))
+    .map((node) => follow(document, node))
+    .filter((node) => isMap(node));
+}
+
+function toValue(document: Document, at: unknown, known: Map<Node, Value>): Value {
+  const node = follow(document, at);
+  if (!node || known.has(node)) return node && known.get(node);
+  // An alias within its own anchor then reads as nothing.
+  known.set(node, undefined);
+  let value: Value;
+  if (isScalar(node)) {
+    const text = String(node.value ?? "");
+    value = node.type === "PLAIN" && /^(~|null|Null|NULL|)$/.test(text) ? undefined : text;
+  } else if (isSeq(node)) {
+    value = node.items.map((item) => toValue(document, item, known));
+  } else if (isMap(node)) {
+    const merged = mergedMaps(document, node).map((map) => toValue(document, map, known));
+    const own = node.items
+      .filter((pair) => keyOf(pair) !== "<<")
+      .map((pair) => [keyOf(pair), toValue(document, pair.value, known)]);
+    value = Object.assign(Object.create(null), ...merged.reverse(), Object.fromEntries(own));
+  }
+  known.set(node, value);
+  return value;
+}
+
+let latest: Tree | undefined;
+
+export function parse(text: string): Tree {
+  if (latest?.text === text) return latest;
+  const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false });
+  const value = toValue(document, document.contents, new Map());
+  const broken = document.errors.length > 0 || (value !== undefined && !isMap(document.contents));
+  latest = { text, document, value: asDict(value), broken };
+  return latest;
+}
+
+/** The innermost value that holds the stretch, and whether the stretch is in that value's key. */
+export function pathAt(tree: Tree, from: number, to = from): { path: Path; inKey: boolean } {
+  const holds = (node: unknown) => spanOf(node)[0] <= from && to <= spanOf(node)[1];
+  const path: (string | number)[] = [];
+  for (let node: unknown = tree.document.contents; ; ) {
+    if (isSeq(node)) {
+      const index = node.items.findLastIndex(holds);
+      if (index < 0) break;
+      path.push(index);
+      node = node.items[index];
+    } else if (isMap(node)) {
+      const pair = node.items.findLast((item) => holds(item.key) || holds(item.value));
+      if (!pair) break;
+      path.push(keyOf(pair));
+      if (holds(pair.key)) return { path, inKey: true };
+      node = pair.value;
+    } else break;
+  }
+  return { path, inKey: false };
+}
+
+/** The nodes from the root down the path, as far as it exists. Aliases are not yet followed. */
+export function nodesAlong({ document }: Tree, path: Path): unknown[] {
+  const nodes: unknown[] = [document.contents];
+  for (const key of path) {
+    const node = follow(document, nodes.at(-1));
+    const next = isSeq(node)
+      ? node.items[key as number]
+      : isMap(node) && node.items.findLast((pair) => keyOf(pair) === key)?.value;
+    if (!next) break;
+    nodes.push(next);
+  }
+  return nodes;
+}
+
+/** The anchor through which the value at `path` is shared with other places, if it is. */
+export function sharedAnchor(tree: Tree, path: Path): string | undefined {
+  return nodesAlong(tree, path).find(isAlias)?.source;
+}
+
+/** The server counts lines and characters from 1. */
+export function offsetAt(text: string, line: number, column: number): number {
+  const lines = text.split("\n", line);
+  const last = lines.pop() ?? "";
+  const start = lines.reduce((sum, { length }) => sum + length + 1, 0);
+  return start + [...last].slice(0, column - 1).join("").length;
+}

@@ -1,0 +1,119 @@
+// The real server in a folder of its own, and Chromium on its page.
+import assert from "node:assert/strict";
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { type Browser, chromium, type Locator, type Page } from "playwright-core";
+
+export const ROOT = join(import.meta.dirname, "../..");
+export const PROGRAM = process.env.DUCKSOUP ?? join(ROOT, "build/ducksoup");
+export const TOWN = join(ROOT, "examples/data/tutorial");
+
+export function launch(): Promise<Browser> {
+  const executablePath = (process.env.PATH ?? "")
+    .split(":")
+    .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
+    .find(existsSync);
+  assert(executablePath, "there is no chromium on PATH");
+  return chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
+}
+
+/** Waits until `check` no longer throws. */
+export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
+  for (const end = Date.now() + 30_000; ; await new Promise((go) => setTimeout(go, 40))) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > end) throw error;
+    }
+  }
+}
+
+export class Editor {
+  readonly folder = mkdtempSync(join(tmpdir(), "ducksoup-test-"));
+  /** Faults of the page's scripts, and requests to anywhere else. */
+  readonly mishaps: string[] = [];
+  server!: ChildProcess;
+  address = "";
+  page!: Page;
+
+  write(path: string, text: string): void {
+    mkdirSync(dirname(join(this.folder, path)), { recursive: true });
+    writeFileSync(join(this.folder, path), text);
+  }
+
+  read(path: string): string {
+    return readFileSync(join(this.folder, path), "utf8");
+  }
+
+  async start(browser: Browser, ...options: string[]): Promise<void> {
+    const env = { PATH: "/usr/bin:/bin", DUCKSOUP_CACHE: join(this.folder, ".cache") };
+    const server = spawn(PROGRAM, ["serve", "--port", "0", ...options], { cwd: this.folder, env, stdio: ["ignore", "pipe", "inherit"] });
+    this.server = server;
+    for await (const line of createInterface(server.stdout)) {
+      this.address = line.trim();
+      if (line.includes("http://")) break;
+    }
+    this.page = await (await browser.newContext({ viewport: { width: 1280, height: 720 }, reducedMotion: "reduce" })).newPage();
+    this.page.on("pageerror", (error) => this.mishaps.push(String(error.stack)));
+    this.page.context().on("request", (request) => {
+      const { origin, protocol } = new URL(request.url());
+      if (protocol !== "data:" && origin !== new URL(this.address).origin) this.mishaps.push(request.url());
+    });
+  }
+
+  async open(config?: string): Promise<void> {
+    await this.page.goto(this.address + (config ? `&config=${config}` : ""));
+    if (config) await this.settled();
+  }
+
+  /** The check and the table are those of the text. */
+  async settled(): Promise<void> {
+    await this.page.waitForFunction(
+      () => document.querySelector("#problems[aria-busy=false]") && !document.querySelector(".rows[aria-busy=true]"),
+    );
+  }
+
+  button(name: string | RegExp): Locator {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  node(id: string): Locator {
+    return this.page.locator(`[data-node="${id}"]`).first();
+  }
+
+  field(option: string): Locator {
+    return this.page.locator(`.form [data-option="${option}"]`).first();
+  }
+
+  async shows(selector: string, wanted: RegExp): Promise<void> {
+    await eventually(async () => assert.match((await this.page.locator(selector).allInnerTexts()).join("\n"), wanted));
+  }
+
+  async addStep(search: string): Promise<void> {
+    await this.page.getByRole("button", { name: /^Add a step after/ }).last().click();
+    await this.page.getByLabel("Find a step").fill(search);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async type(input: Locator, text: string): Promise<void> {
+    await input.fill(text);
+    await input.blur();
+  }
+
+  async save(): Promise<void> {
+    await this.page.keyboard.press("Control+s");
+    await this.shows("#save", /^Saved/);
+  }
+
+  async stop(): Promise<void> {
+    await this.page.context().close();
+    this.server.kill();
+    await once(this.server, "exit");
+    rmSync(this.folder, { recursive: true });
+    assert.deepEqual(this.mishaps, []);
+  }
+}
