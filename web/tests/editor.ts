@@ -2,7 +2,15 @@
 import assert from "node:assert/strict";
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -51,17 +59,24 @@ export class Editor {
 
   async start(browser: Browser, ...options: string[]): Promise<void> {
     const env = { PATH: "/usr/bin:/bin", DUCKSOUP_CACHE: join(this.folder, ".cache") };
-    const server = spawn(PROGRAM, ["serve", "--port", "0", ...options], { cwd: this.folder, env, stdio: ["ignore", "pipe", "inherit"] });
+    const server = spawn(PROGRAM, ["serve", "--port", "0", ...options], {
+      cwd: this.folder,
+      env,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
     this.server = server;
     for await (const line of createInterface(server.stdout)) {
       this.address = line.trim();
       if (line.includes("http://")) break;
     }
-    this.page = await (await browser.newContext({ viewport: { width: 1280, height: 720 }, reducedMotion: "reduce" })).newPage();
+    this.page = await (
+      await browser.newContext({ viewport: { width: 1280, height: 720 }, reducedMotion: "reduce" })
+    ).newPage();
     this.page.on("pageerror", (error) => this.mishaps.push(String(error.stack)));
     this.page.context().on("request", (request) => {
       const { origin, protocol } = new URL(request.url());
-      if (protocol !== "data:" && origin !== new URL(this.address).origin) this.mishaps.push(request.url());
+      if (protocol !== "data:" && origin !== new URL(this.address).origin)
+        this.mishaps.push(request.url());
     });
   }
 
@@ -73,7 +88,9 @@ export class Editor {
   /** The check and the table are those of the text. */
   async settled(): Promise<void> {
     await this.page.waitForFunction(
-      () => document.querySelector("#problems[aria-busy=false]") && !document.querySelector(".rows[aria-busy=true]"),
+      () =>
+        document.querySelector("#problems[aria-busy=false]") &&
+        !document.querySelector(".rows[aria-busy=true]"),
     );
   }
 
@@ -90,11 +107,16 @@ export class Editor {
   }
 
   async shows(selector: string, wanted: RegExp): Promise<void> {
-    await eventually(async () => assert.match((await this.page.locator(selector).allInnerTexts()).join("\n"), wanted));
+    await eventually(async () =>
+      assert.match((await this.page.locator(selector).allInnerTexts()).join("\n"), wanted),
+    );
   }
 
   async addStep(search: string): Promise<void> {
-    await this.page.getByRole("button", { name: /^Add a step after/ }).last().click();
+    await this.page
+      .getByRole("button", { name: /^Add a step after/ })
+      .last()
+      .click();
     await this.page.getByLabel("Find a step").fill(search);
     await this.page.keyboard.press("Enter");
   }
@@ -115,5 +137,23 @@ export class Editor {
     await once(this.server, "exit");
     rmSync(this.folder, { recursive: true });
     assert.deepEqual(this.mishaps, []);
+  }
+}
+
+/** Runs `work` with a server of its own, in a project that has the sample town in `town`. */
+export async function withEditor(
+  browser: Browser,
+  work: (editor: Editor) => Promise<void>,
+): Promise<void> {
+  const editor = new Editor();
+  cpSync(TOWN, join(editor.folder, "town"), { recursive: true });
+  await editor.start(browser);
+  try {
+    await work(editor);
+  } catch (error) {
+    await editor.page.screenshot({ path: join(ROOT, "build/editor-failure.png") });
+    throw error;
+  } finally {
+    await editor.stop();
   }
 }

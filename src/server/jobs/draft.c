@@ -26,21 +26,29 @@ static Stream *open_outlet(Relation *self, GError **error G_GNUC_UNUSED)
 
 static const RelationType outlet_type = {.open = open_outlet};
 
-static Relation *relation_like(Stage *stage, const GArray *columns, const Stage *maker)
+/* Makes the relation's columns its own, so that a demand for them goes no further. */
+static void cut_off(Relation *rows)
+{
+    rows->input = NULL;
+    for (int i = 0; i < relation_width(rows); i++) {
+        relation_column(rows, i)->from = -1;
+        relation_column(rows, i)->needed = false;
+    }
+}
+
+static Relation *relation_like(Stage *stage, const GArray *columns)
 {
     Relation *rows = relation_new(stage, &outlet_type, 0);
-    for (guint i = 0; i < columns->len; i++) {
-        const Column *own = &g_array_index(columns, Column, i);
-        Column column = {own->name,   own->type,   -1,
-                         own->hidden, own->row_id, .maker = maker ? maker : own->maker};
-        g_array_append_val(rows->columns, column);
-    }
+    g_array_append_vals(rows->columns, columns->data, columns->len);
+    for (int i = 0; i < relation_width(rows); i++)
+        relation_column(rows, i)->maker = stage;
+    cut_off(rows);
     return rows;
 }
 
 Relation *outlet_reopen(const Outlet *outlet, Stage *stage)
 {
-    Relation *rows = relation_like(stage, outlet->rows->columns, NULL);
+    Relation *rows = relation_like(stage, outlet->rows->columns);
     rows->state = (void *)outlet;
     return rows;
 }
@@ -110,7 +118,7 @@ static Relation *recall(void *listener, const Part *source)
         return NULL;
     if (!self->wants_rows)
         warn_again(source->stage, known->warnings);
-    return relation_like(source->stage, known->columns, source->stage);
+    return relation_like(source->stage, known->columns);
 }
 
 static void remember_source(Draft *self, Task *task, const OpenSource *opened)
@@ -122,9 +130,8 @@ static void remember_source(Draft *self, Task *task, const OpenSource *opened)
         return;
     outcome->columns = pool_array(outcome->pool, sizeof(Column));
     for (int i = 0; i < relation_width(stage->result); i++) {
-        const Column *own = relation_column(stage->result, i);
-        Column column = {pool_printf(outcome->pool, "%s", own->name), own->type,
-                         .row_id = own->row_id};
+        Column column = *relation_column(stage->result, i);
+        column.name = pool_printf(outcome->pool, "%s", column.name);
         g_array_append_val(outcome->columns, column);
     }
     /* Where rows are wanted, the warnings of the plan are left to the check. */
@@ -154,8 +161,8 @@ static void add_outlet(Draft *self, Task *task, Relation **rows, GHashTable *see
         return;
     find_inlets(*rows, seen, task->inlets);
     *rows = relation_derive(*rows, &outlet_type, 0);
-    (*rows)->state =
-        pool_copy(self->pool, &(Outlet){task, task->outlets->len, *rows}, sizeof(Outlet));
+    (*rows)->state = pool_copy(
+        self->pool, &(Outlet){task, task->outlets->len, *rows, (*rows)->input}, sizeof(Outlet));
     g_ptr_array_add(task->outlets, (*rows)->state);
 }
 
@@ -190,9 +197,10 @@ static bool look(const void *subject, Progress *progress)
         return false;
     gint64 done = stage->work_done, total = stage->work_total;
     bool counted = total > 0 && stage->work_noun;
-    *progress = (Progress){total > 0 ? (double)done / (double)total : -1, stage->title,
-                           counted ? (guint64)done : stage->result->input->rows,
-                           counted ? stage->work_noun : "row"};
+    *progress =
+        (Progress){total > 0 ? (double)done / (double)total : -1, stage->title,
+                   counted ? (guint64)done : ((const Outlet *)stage->result->state)->recipe->rows,
+                   counted ? stage->work_noun : "row"};
     progress->total = counted ? (guint64)total : 0;
     return true;
 }
@@ -203,6 +211,19 @@ static void keep_pipeline(Config *config, gint64 index)
     if (index < config->pipelines->len)
         g_ptr_array_add(kept, config->pipelines->pdata[index]);
     config->pipelines = kept;
+}
+
+/* Each stage is run by itself and gives all its columns, whatever later ones make of them. */
+static void separate_stages(const Draft *self)
+{
+    for (guint i = 0; i < self->plan->parts->len; i++) {
+        const Task *task = draft_task(self, plan_part(self->plan, i)->stage);
+        for (guint k = 0; task && k < task->outlets->len; k++) {
+            const Outlet *outlet = task->outlets->pdata[k];
+            cut_off(outlet->rows);
+            relation_demand(outlet->recipe);
+        }
+    }
 }
 
 Draft *draft_new(const json_object *job, bool rows, GError **error)
@@ -228,11 +249,8 @@ Draft *draft_new(const json_object *job, bool rows, GError **error)
                                                        .listener = self,
                                                        .memory = &memory,
                                                        .database = database});
-    for (guint i = 0; rows && i < self->plan->parts->len; i++) {
-        const Task *task = draft_task(self, plan_part(self->plan, i)->stage);
-        for (guint k = 0; task && k < task->outlets->len; k++)
-            relation_demand(((Outlet *)task->outlets->pdata[k])->rows);
-    }
+    if (rows)
+        separate_stages(self);
     job_watch(look, self);
     return self;
 }
@@ -272,16 +290,14 @@ static bool ration_next(Stream *stream, Batch **batch, GError **error)
     if (self->bytes > outcomes_stage_limit())
         return true;
     bool read = stream_next(self->source, batch, error);
-    self->bytes += *batch ? batch_estimate_bytes(*batch) : 0;
+    self->bytes += *batch ? batch_amount(*batch).bytes : 0;
     return read;
 }
 
 static Batch *collect(Relation *rows, gsize *bytes, bool *cut, GError **error)
 {
     g_autoptr(Stream) source = relation_open(rows, error);
-    g_autofree const SqlType **types = g_new0(const SqlType *, relation_width(rows) + 1);
-    for (int i = 0; i < relation_width(rows); i++)
-        types[i] = relation_column(rows, i)->type;
+    const SqlType *const *types = relation_needed_types(rows);
     Ration ration = {{ration_next}, source};
     Batch *batch =
         source ? stream_collect(&ration.stream, types, relation_width(rows), error) : NULL;
@@ -319,7 +335,7 @@ static bool compute(Draft *self, Task *task, GError **error)
     g_ptr_array_set_size(self->warnings, 0);
     g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func((GDestroyNotify)batch_unref);
     for (guint i = 0; i < task->outlets->len; i++) {
-        Relation *rows = ((Outlet *)task->outlets->pdata[i])->rows->input;
+        Relation *rows = ((Outlet *)task->outlets->pdata[i])->recipe;
         g_ptr_array_add(batches, collect(rows, &bytes, &sampled, error));
         if (!batches->pdata[i] || !cancel_check(error))
             return false;

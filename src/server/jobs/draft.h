@@ -14,7 +14,8 @@ typedef struct Task Task;
 typedef struct {
     Task *task;
     guint index;
-    Relation *rows;
+    Relation *rows;   /* gives them from memory */
+    Relation *recipe; /* computes them */
 } Outlet;
 
 struct Task {

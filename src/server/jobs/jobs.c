@@ -15,6 +15,7 @@ static struct {
     GCond changed;
     char *job; /* from when it is read until it is answered */
     bool orphaned;
+    atomic_bool called_off; /* by the server, and not for want of memory */
     bool (*look)(const void *subject, Progress *progress);
     const void *subject;
 } state;
@@ -69,8 +70,11 @@ static void *tick(void *unused G_GNUC_UNUSED)
         waited = state.job && cancel_is_requested() ? waited + 1 : 0;
         while (!state.job)
             g_cond_wait(&state.changed, &state.lock);
-        if (waited > PATIENCE_TICKS)
+        if (waited > PATIENCE_TICKS) {
+            cancel_abandon();
             _exit(EXIT_FAILURE);
+        }
+        memory_watch();
         if (waited > 0)
             database_interrupt_all();
         else if (count % TICKS_PER_PROGRESS == 0)
@@ -84,7 +88,7 @@ static void *listen_to_server(void *unused G_GNUC_UNUSED)
     g_autofree char *line = NULL;
     for (gsize room = 0; getline(&line, &room, stdin) > 0;) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&state.lock);
-        if (g_str_has_prefix(line, JOBS_CANCEL)) {
+        if ((state.called_off = g_str_has_prefix(line, JOBS_CANCEL))) {
             cancel_request();
             continue;
         }
@@ -115,8 +119,12 @@ static json_object *do_job(const json_object *job)
     const JobType *type = job_type_find(json_text(job, "job"));
     g_autoptr(json_object) result = type->run(job, &error);
     /* A run's report says by itself how far it came. */
-    if (cancel_is_requested() && type != &job_run)
-        return json_tokener_parse(JOBS_CANCELLED);
+    if (cancel_is_requested() && type != &job_run) {
+        g_clear_error(&error);
+        g_clear_pointer(&result, json_object_put);
+        if (cancel_check(&error) || state.called_off)
+            return json_tokener_parse(JOBS_CANCELLED);
+    }
     if (!result)
         job_set_problem(result = json_object_new_object(), "error", error);
     return g_steal_pointer(&result);

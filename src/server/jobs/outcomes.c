@@ -1,8 +1,6 @@
 #include "server/jobs/outcomes.h"
 
-#include <unistd.h>
-
-enum { MOST_OUTCOMES = 2000, WEIGHED_ROWS = 64, NESTED_CELL_BYTES = 64 };
+enum { MOST_OUTCOMES = 2000 };
 
 static GHashTable *outcomes;
 static guint64 job_number;
@@ -13,10 +11,9 @@ Database *outcomes_database(GError **error)
     return database ? database : (database = database_open(error));
 }
 
-/* A quarter of the machine's memory, up to 4 GiB. */
 static gsize budget(void)
 {
-    return MIN((gsize)sysconf(_SC_PHYS_PAGES) * (gsize)sysconf(_SC_PAGESIZE) / 4, (gsize)4 << 30);
+    return MIN(memory_limit() / 4, (guint64)4 << 30);
 }
 
 gsize outcomes_stage_limit(void)
@@ -74,16 +71,4 @@ Outcome *outcomes_add(const char *key)
     };
     g_hash_table_insert(outcomes, (void *)outcome->key, outcome);
     return outcome;
-}
-
-gsize batch_estimate_bytes(const Batch *batch)
-{
-    gsize bytes = 0, step = batch->rows / WEIGHED_ROWS + 1;
-    for (guint i = 0; i < batch->width; i++) {
-        const Vector *vector = batch->columns[i];
-        bytes += batch->rows * (vector->type->width ? vector->type->width : NESTED_CELL_BYTES);
-        for (gsize row = 0; vector->type->is_bytes && row < batch->rows; row += step)
-            bytes += vector_bytes(vector, row).size * step;
-    }
-    return bytes;
 }

@@ -36,6 +36,3 @@ Outcome *outcomes_add(const char *key);
 
 /* How many bytes of rows one stage may keep. */
 gsize outcomes_stage_limit(void);
-
-/* About how much memory the rows take. */
-gsize batch_estimate_bytes(const Batch *batch);

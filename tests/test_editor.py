@@ -1,0 +1,210 @@
+"""The editor's server through its API, and its page through the tests in web/tests."""
+
+import http.client
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from support import ROOT
+
+PEOPLE = "name,age\nAda,36\nBo,7\nCy,\n"
+
+
+class Server:
+    def __init__(self, project, *arguments):
+        self.project = project
+        self.process = project.start("serve", "--port", "0", *arguments)
+        address = urlsplit(next(line for line in self.process.stdout if "http://" in line).strip())
+        self.port, self.token = address.port, address.query.removeprefix("token=")
+
+    def call(self, method, path, body=None, **headers):
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
+        content = json.dumps(body) if isinstance(body, dict) else body
+        connection.request(
+            method, path, content, {"Authorization": f"Bearer {self.token}"} | headers
+        )
+        with connection.getresponse() as response:
+            text = response.read()
+            is_json = response.headers["Content-Type"] == "application/json"
+            connection.close()
+            return response.status, json.loads(text) if is_json else text
+
+    def job(self, name, config, **request):
+        text = config if isinstance(config, str) else json.dumps(config)
+        status, result = self.call("POST", f"/api/{name}", {"text": text} | request)
+        assert status == 200, result
+        return result
+
+    def run(self, config):
+        state = self.job("run", config)
+        while state["running"]:
+            state = self.call("GET", f"/api/run?seen={state['version']}")[1]
+        return state["report"]
+
+    def workers(self):
+        tasks = Path(f"/proc/{self.process.pid}/task")
+        return [int(p) for task in tasks.iterdir() for p in (task / "children").read_text().split()]
+
+    def stop(self):
+        self.process.terminate()
+        _, errors = self.process.communicate(timeout=60)
+        assert (self.process.returncode, errors) == (0, "")
+
+
+@pytest.fixture
+def server(sanitized):
+    """Serves the folder `project`, beside which are the folders `shared` and `private`."""
+    for folder in ("project", "shared", "private"):
+        sanitized.write(f"{folder}/people.csv", PEOPLE)
+    server = Server(sanitized, "project", "--allow", "shared")
+    yield server
+    server.stop()
+
+
+def config_of(uri="people.csv", *steps, output="out.gpkg"):
+    sources = [{"id": "people", "uri": uri, "types": "auto"}]
+    return {"output": output, "sources": sources, "steps": list(steps)}
+
+
+def test_only_its_own_page_is_answered(server):
+    def status(path="/api/configs", **headers):
+        return server.call("GET", path, **headers)[0]
+
+    own = f"127.0.0.1:{server.port}"
+    assert status() == status(Origin=f"http://{own}") == status(Host="localhost:9000") == 200
+    assert status(f"/?token={server.token}", Authorization="") == 200
+    assert status(Authorization="") == status("/", Authorization="") == 401
+    assert status(Authorization="Bearer " + "0" * len(server.token)) == 401
+    assert status(Host="example.org") == status(Host="localhost.example.org") == 403
+    assert status(Origin="http://example.org") == status(Origin="null") == 403
+    assert status(Origin="http://127.0.0.1:1") == 403
+
+
+def test_bad_requests_get_an_error(server):
+    assert server.call("POST", "/api/check", **{"Content-Length": str(9 << 20)})[0] == 413
+    assert server.call("POST", "/api/check", "[1")[0] == 400
+    assert server.call("POST", "/api/nothing", {})[0] == 404
+    assert server.call("GET", "/api/config?path=people.csv")[0] == 400
+    for job in ("rows", "map", "profile", "query", "inspect"):
+        odd = {"part": 3, "pipeline": 99, "bbox": "x", "set": [1], "limit": -1}
+        assert server.job(job, config_of(), **odd)["error"]["message"]
+
+
+def test_files_stay_in_the_allowed_folders(server):
+    folder = server.project / "project"
+    (folder / "link.csv").symlink_to("../private/people.csv")
+    (folder / "away").symlink_to("../private")
+    for path in ("../private/people.csv", "link.csv", "away/people.csv"):
+        assert server.call("GET", f"/api/file?path={path}")[0] == 403
+        assert "outside the project" in server.job("inspect", "", uri=path)["error"]["message"]
+        assert "outside the project" in server.job("check", config_of(path))["errors"][0]["message"]
+        assert "outside the project" in server.run(config_of(path))["error"]
+        query = f"FROM read_csv('{path}')"
+        assert "error" in server.job("query", config_of(), part="source:people", sql=query)
+        assert not server.run(config_of("people.csv", {"type": "sql", "query": query}))["ok"]
+    for place in ("../private", "away"):
+        assert server.call("PUT", f"/api/file?path={place}/new.csv", "a")[0] == 403
+        assert server.call("PUT", "/api/config", {"path": f"{place}/a.yaml", "text": ""})[0] == 403
+        assert "outside the project" in server.run(config_of(output=f"{place}/o.gpkg"))["error"]
+    assert os.listdir(server.project / "private") == ["people.csv"]
+    assert [file["path"] for file in server.call("GET", "/api/files")[1]["files"]] == ["people.csv"]
+
+    query = {"type": "sql", "query": "FROM read_csv('../shared/people.csv')"}
+    assert server.run(config_of("../shared/people.csv", query, output="../shared/o.parquet"))["ok"]
+
+
+def test_a_file_cannot_lead_outside(server):
+    server.project.write(
+        "project/a.vrt",
+        '<OGRVRTDataSource><OGRVRTLayer name="people"><SrcDataSource>../private/people.csv'
+        "</SrcDataSource></OGRVRTLayer></OGRVRTDataSource>",
+    )
+    (server.project / "project/people.csvt").symlink_to("../private/people.csv")
+    for uri in ("a.vrt", "people.csv"):
+        config = {"output": "out.gpkg", "sources": [{"id": "a", "uri": uri}]}
+        assert "error" in server.job("rows", config, part="source:a")
+
+
+def test_nothing_is_overwritten_unseen(server):
+    def save(text, version):
+        return server.call("PUT", "/api/config", {"path": "a/b.yaml", "text": text} | version)
+
+    status, first = save("sources: [", {})
+    assert status == 200
+    assert save("other", {})[0] == 409
+    assert save("output: 2", {"version": first["version"]})[0] == 200
+    assert save("output: 3", {"version": first["version"]})[0] == 409
+    assert server.call("GET", "/api/config?path=a/b.yaml")[1]["text"] == "output: 2"
+    assert [one["path"] for one in server.call("GET", "/api/configs")[1]["configs"]] == ["a/b.yaml"]
+    assert server.call("PUT", "/api/file?path=people.csv", "x")[0] == 409
+    assert server.call("GET", "/api/file?path=people.csv")[1].decode() == PEOPLE
+
+
+def test_kept_rows_follow_the_text_the_parameters_and_the_files(server):
+    def names(where, **request):
+        config = config_of("people.csv", {"type": "filter", "where": where})
+        page = server.job("rows", config | {"params": {"least": 0}}, part="step:1", **request)
+        at = [column["name"] for column in page["columns"]].index("name")
+        return [row[at] for row in page["rows"]]
+
+    assert names("age > 10") == ["Ada"]
+    assert names("age > $least") == ["Ada", "Bo"]
+    assert names("age > $least", set=["least=10"]) == ["Ada"]
+    assert names("true", sort="age") == ["Bo", "Ada", "Cy"]
+    assert names("true", sort="age", descending=True, offset=1) == ["Bo", "Cy"]
+    assert names("true", search="'") == []
+    assert names("true", search="aD") == ["Ada"]
+    server.project.write("project/people.csv", PEOPLE.replace("Ada,36", "Ida,37"))
+    assert names("age > 10") == ["Ida"]
+    for worker in server.workers():
+        os.kill(worker, signal.SIGKILL)
+    assert names("age < 10") == ["Bo"]
+
+
+def test_previews_count_what_runs_write(server):
+    """Every part of every example, with the stages before it taken from the worker's memory."""
+    compared = 0
+    for example in server.call("GET", "/api/examples")[1]["examples"]:
+        assert server.call("POST", "/api/examples", {"path": example["path"]})[0] == 200
+        text = example["text"]
+        assert server.job("check", text)["errors"] == []
+        counts = {}
+        for stage in server.run(text)["stages"]:
+            pipeline, kind = stage["pipeline_number"] - 1, stage["kind"].split()[-1]
+            part = f"{kind}:{stage['number' if kind in ('step', 'layer') else 'name']}"
+            assert "layers" in server.job("map", text, pipeline=pipeline, part=part)
+            if pipeline not in counts:
+                counts[pipeline] = server.job("counts", text, pipeline=pipeline)["counts"]
+            assert stage["rows_out"] in (None, counts[pipeline][part]["rows"]), stage
+            compared += 1
+    assert compared > 80
+
+
+def test_serve_says_what_is_wrong(project):
+    assert "ssh -L" in project.call("serve", "--host", "0.0.0.0", status=2).stderr
+    assert "--allow needs a folder" in project.call("serve", "--allow", "no", status=1).stderr
+    project.write("pipelines/a.yaml", "")
+    server = Server(project, "pipelines/a.yaml")
+    assert server.call("GET", "/api/project")[1]["config"] == "pipelines/a.yaml"
+    assert "--port" in project.call("serve", "--port", server.port, status=1).stderr
+    server.stop()
+
+
+def test_other_commands_do_not_load_the_web_server(project):
+    loaded = project.call("--version", env={"LD_TRACE_LOADED_OBJECTS": "1"}).stdout
+    assert "libduckdb" in loaded and "libmicrohttpd" not in loaded
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("web/tests/*.test.ts")))
+def test_page(name):
+    if "browser" in name and not (shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("the editor's browser tests need chromium on PATH")
+    done = subprocess.run(
+        ["node", "--test", f"tests/{name}"], cwd=ROOT / "web", capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
