@@ -95,6 +95,23 @@ def test_overlays_equal_brute_force(sanitized, random):
     check(got["union"])
 
 
+def test_large_shapes_are_cut_by_small_ones(sanitized):
+    """Only what is near a mask takes part, which must not change the answer."""
+    random = Random(6, grid=5, width=300)
+    x, y = (ORIGIN + 30 * np.argwhere(np.ones((10, 10)))).T
+    isles = shapely.box(x, y, x + 10, y + 10)
+    zigzag = shapely.LineString(ORIGIN + [(i / 2, 150 + i % 7 * 5) for i in range(600)])
+    sea = shapely.box(*(ORIGIN - 5), *(ORIGIN + 305)) - shapely.multipolygons(isles)
+    shores = shapely.multilinestrings(shapely.get_exterior_ring(isles))
+    a = np.array([shapely.multipolygons(isles), sea, zigzag, shapely.force_3d(shores, 7)])
+    b = np.concatenate([isles[:3], random.polygons(40)])
+    got = run_each(sanitized, {"cut": [{"type": "intersect_overlay", **WITH_M}]}, a=a, b=b)["cut"]
+    for n, measure in enumerate([shapely.area] * 2 + [shapely.length] * 2):
+        mine = np.array(got["n"]) == n
+        sizes = total(measure(got["geom"][mine]), np.array(got["m"])[mine], len(b))
+        assert sizes == approx(measure(a[n] & b), abs=1e-5), n
+
+
 def test_cutting_and_joining_lines_keeps_their_length(sanitized, random):
     a = random.lines(120)
     stretches = [shapely.LineString(line.coords[1:4]) for line in a if len(line.coords) > 4]

@@ -4,6 +4,7 @@
 #include "geom/geos.h"
 #include "geom/mend.h"
 #include "geom/repair.h"
+#include "geom/result.h"
 
 typedef GEOSGeometry *(*Operation)(GEOSContextHandle_t, const GEOSGeometry *, double);
 
@@ -15,13 +16,27 @@ static bool attempt(Operation operation, Shape shape, double amount, GByteArray 
     return geometry && geos_write(result, out, error);
 }
 
-static bool run(Operation operation, Shape shape, double amount, GByteArray *out, GError **error)
+static bool run_or_repair(Operation operation, Shape shape, double amount, GByteArray *out,
+                          GError **error)
 {
     if (!shape_needs_mending(shape) && attempt(operation, shape, amount, out, NULL))
         return true;
     g_autoptr(Outline) outline = outline_new(shape);
     const Outline *valid = cancel_check(error) ? outline_repaired(outline, error) : NULL;
     return valid && attempt(operation, valid->shape, amount, out, error);
+}
+
+/* GEOS drops M in these operations, so it is taken from the nearest place on the original. */
+static bool run(Operation operation, Shape shape, double amount, GByteArray *out, GError **error)
+{
+    if (!(shape_dims(shape) & DIMS_M))
+        return run_or_repair(operation, shape, amount, out, error);
+    g_autoptr(GByteArray) result = g_byte_array_new();
+    if (!run_or_repair(operation, shape, amount, result, error))
+        return false;
+    g_autoptr(Outline) original = outline_new(shape);
+    wkb_put_like(out, shape_of_bytes(result), original);
+    return true;
 }
 
 bool shape_simplify(Shape shape, double tolerance, GByteArray *out, GError **error)

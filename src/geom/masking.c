@@ -1,5 +1,6 @@
 #include "geom/masking.h"
 
+#include "geom/anatomy.h"
 #include "geom/blanket.h"
 #include "geom/dissolve.h"
 #include "geom/geos.h"
@@ -28,22 +29,66 @@ static Outline *outline_of_box(Box box)
 
 typedef struct {
     const Outline *outline;
-    Box box;
+    Box near, box;
 } Window;
 
-static bool widen_window(void *data, guint32 run)
+static bool widen_window(void *data, guint32 index)
 {
     Window *window = data;
-    box_add(&window->box, window->outline->boxes[run]);
+    const Run *run = &window->outline->runs[index];
+    for (guint32 i = 0; i < run->count; i++) {
+        Box edge = box_of_segment(run_point(run, i), run_point(run, i + 1));
+        if (box_meets(edge, window->near))
+            box_add(&window->box, edge);
+    }
     return true;
+}
+
+static bool list_run(void *runs, guint32 index)
+{
+    g_array_append_val(runs, index);
+    return true;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    guint32 a = *(const guint32 *)left, b = *(const guint32 *)right;
+    return (a > b) - (a < b);
+}
+
+/* Appends the unbroken stretches of `lines` that come near `box`. */
+static void put_stretches(const Outline *lines, Box box, GByteArray *out)
+{
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(guint32));
+    outline_visit_runs(lines, box, list_run, found);
+    g_array_sort(found, compare_numbers);
+    wkb_put_header(out, SHAPE_MULTILINE, shape_dims(lines->shape));
+    gsize count_at = wkb_put_count(out, 0);
+    const guint32 *numbers = (guint32 *)found->data;
+    for (guint i = 0, count = 0; i < found->len;) {
+        const Run *first = &lines->runs[numbers[i]], *last = first;
+        while (++i < found->len && &lines->runs[numbers[i]] == last + 1 &&
+               last[1].path == first->path)
+            last++;
+        Path stretch = lines->paths[first->path].path;
+        stretch.coordinates = first->coordinates;
+        stretch.count = last->first + last->count - first->first + 1;
+        shape_put_line(&stretch, out);
+        wkb_set_count(out, count_at, ++count);
+    }
+}
+
+static bool is_much_larger(const Outline *large, const Outline *near)
+{
+    return large->run_count > WINDOW_MIN_RUNS + 2 * near->run_count;
 }
 
 /* Appends, in X and Y, a shape that is the same as `large` in the box of `near`, but may lack what
  * is far from it. Edges that reach that box are not cut, since rounding would move them. */
 static void put_neighbourhood(Outline *large, const Outline *near, GByteArray *out)
 {
-    if (large->dimension == 2 && large->run_count > WINDOW_MIN_RUNS + 2 * near->run_count) {
-        Window window = {large, near->box};
+    if (large->dimension == 2 && is_much_larger(large, near)) {
+        Window window = {large, near->box, near->box};
         outline_visit_runs(large, near->box, widen_window, &window);
         /* An odd margin, so that the window is unlikely to pass through a vertex. */
         Box box = window.box;
@@ -77,12 +122,16 @@ static Kept mask_with_geos(Outline *shape, Outline *mask, KeptSide side, GByteAr
     g_autoptr(GByteArray) near_shape = g_byte_array_new(), near_mask = g_byte_array_new();
     g_autoptr(GByteArray) result = g_byte_array_new(), parts = g_byte_array_new();
     put_neighbourhood(mask, shape, near_mask);
-    if (side == KEEP_INSIDE && shape_dims(shape->shape) == DIMS_XY)
+    if (side == KEEP_INSIDE && shape->dimension == 1 && is_much_larger(shape, mask))
+        put_stretches(shape, mask->box, near_shape);
+    else if (side == KEEP_INSIDE && shape_dims(shape->shape) == DIMS_XY)
         put_neighbourhood(shape, mask, near_shape);
     Shape a = near_shape->len ? shape_of_bytes(near_shape) : shape->shape;
     Shape b = shape_of_bytes(near_mask);
     Kept kept = relate_with_geos(a, shape->dimension, b, side);
-    if (kept != KEPT_UNKNOWN)
+    /* The mask may cover all that is near it, and yet not the parts that are far away. */
+    if (kept == KEPT_NOTHING ||
+        (kept == KEPT_ALL && (side == KEEP_OUTSIDE || box_covers(mask->box, shape->box))))
         return kept;
     if (!(side == KEEP_INSIDE ? shape_intersection : shape_difference)(a, b, result, error))
         return KEPT_UNKNOWN;

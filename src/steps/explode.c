@@ -23,10 +23,11 @@ static bool check(const void *settings, GError **error)
 
 static bool find_parts(const ProbeRow *row, Pieces *out, GError **error G_GNUC_UNUSED)
 {
+    if (shape_is_empty(row->shape))
+        return true;
     ShapeReader reader = shape_reader(row->shape);
     for (Shape part; shape_next_part(&reader, &part);)
-        if (!shape_is_empty(part))
-            probe_add_shape(out, part);
+        probe_add_shape(out, part);
     return true;
 }
 
