@@ -32,7 +32,8 @@ docs: all $(ENV)/.test-tools
 
 lint: build/build.ninja $(ENV)/.test-tools web/node_modules/.ready
 	clang-format --dry-run --Werror $(C_FILES)
-	run-clang-tidy -quiet -p build -extra-arg=-isystem$(shell $(ENV)/bin/cc -print-file-name=include)
+	run-clang-tidy -quiet -p build -extra-arg=-isystem$(ENV)/include \
+	  -extra-arg=-isystem$(shell $(ENV)/bin/cc -print-file-name=include)
 	ruff check .
 	ruff format --check .
 	mypy

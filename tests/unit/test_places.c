@@ -1,6 +1,7 @@
 /* Where output may go when it is confined to some folders. */
 #include <glib/gstdio.h>
 
+#include "base/confine.h"
 #include "sinks/staging.h"
 
 static void test_confinement(void)
@@ -20,12 +21,14 @@ static void test_confinement(void)
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_assert_true(g_chdir(folder) == 0 && g_mkdir("project", 0700) == 0 &&
                   g_mkdir("other", 0700) == 0 && symlink("../other", "project/link") == 0);
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
+        g_assert_nonnull(place_resolve(pool, cases[i].path, NULL));
+    confine_to(allowed);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_assert_cmpint(place_resolve(pool, cases[i].path, allowed, &error) != NULL, ==,
+        g_assert_cmpint(place_resolve(pool, cases[i].path, &error) != NULL, ==,
                         cases[i].inside);
-        g_assert_true(cases[i].inside || strstr(error->message, "is outside the folders"));
-        g_assert_nonnull(place_resolve(pool, cases[i].path, NULL, NULL));
+        g_assert_true(cases[i].inside || strstr(error->message, "is outside the project folder"));
     }
     g_assert_true(g_unlink("project/link") == 0 && g_rmdir("project") == 0 &&
                   g_rmdir("other") == 0 && g_rmdir(folder) == 0);
