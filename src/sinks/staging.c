@@ -38,7 +38,10 @@ const char *place_resolve(Pool *pool, const char *path, GError **error)
         sink_fail_to_write("the output", ENAMETOOLONG, error);
         return NULL;
     }
-    return confine_check(path, error) ? pool_take_text(pool, path_resolve(path)) : NULL;
+    /* Output is staged beside its place, so the folder above must be allowed too. */
+    const char *place = pool_take_text(pool, path_resolve(path));
+    g_autofree char *above = g_path_get_dirname(place);
+    return confine_check(path, error) && confine_check(above, error) ? place : NULL;
 }
 
 bool place_check(const char *place, const char *shown, bool folder, GError **error)
