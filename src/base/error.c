@@ -91,6 +91,8 @@ bool error_add_place(GError **error, Place place)
         }
     }
     details->file = g_strdup(place.file);
+    details->offset = place.offset;
+    details->length = place.length;
     g_autofree char *line = g_utf8_make_valid(start, strcspn(start, "\r\n"));
     details->line_text = secret_scrub(line);
     details->column = 1 + g_utf8_strlen(start, at - start);

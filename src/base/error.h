@@ -25,6 +25,7 @@ typedef struct {
     char *file; /* NULL without a place */
     char *line_text;
     int line, column, width; /* from 1, in characters */
+    gsize offset, length;    /* as in the Place */
     char *subject;           /* the source, step or layer that it happened in */
     char *hint;
     guint32 row; /* in the rows that the failing call was given, or NO_ROW */

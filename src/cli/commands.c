@@ -3,19 +3,22 @@
 #include "cli/command.h"
 
 extern const Command command_serve, command_run, command_check, command_preview, command_inspect,
-    command_tutorial, command_history, command_help, command_schema, command_completions;
+    command_tutorial, command_history, command_help, command_schema, command_completions,
+    command_split, command_task;
 
 const Command *const commands[] = {
-    &command_serve,
     &command_run,
     &command_check,
     &command_preview,
     &command_inspect,
+    &command_serve,
     &command_tutorial,
     &command_history,
     &command_help,
     &command_schema,
     &command_completions,
+    &command_split,
+    &command_task,
     NULL,
 };
 

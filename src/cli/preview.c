@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
+#include "engine/report.h"
 
 enum { NO_STEP = G_MAXUINT, GEOMETRY_SHOWN = 60, TEXT_SHOWN = 1000 };
 
@@ -100,51 +101,70 @@ static void print_table(const Relation *rows, const Batch *texts)
     table_print(table, 0);
 }
 
+static const Crs *crs_of(const Part *part)
+{
+    return relation_geometry(part->stage->result) < 0 ? NULL
+           : part->crs                                ? part->crs
+                                                      : part->stage->crs;
+}
+
 static bool print_rows(const Part *part, Batch *batch, bool more, GError **error)
 {
-    const Relation *rows = part->stage->result;
-    const Crs *crs = relation_geometry(rows) < 0 ? NULL : part->crs ? part->crs : part->stage->crs;
-    if (as_json) {
-        g_autoptr(json_object) result = preview_as_json(rows, batch, error);
-        if (!result)
-            return false;
-        json_set_boolean(result, "more", more);
-        json_set_text(result, "at", part->stage->title);
-        json_set_text(result, "crs", crs ? crs_definition(crs) : NULL);
-        terminal_print_json(result);
-        return true;
-    }
-    g_autoptr(Batch) texts = preview_as_text(rows, batch, error);
+    g_autoptr(Batch) texts = preview_as_text(part->stage->result, batch, error);
     g_autofree char *count = words_count(batch->rows, "row");
+    const Crs *crs = crs_of(part);
     if (!texts)
         return false;
-    print_table(rows, texts);
+    print_table(part->stage->result, texts);
     terminal_print(INK_DIM, "\n%s%s of %s%s%s\n", more ? "The first " : "", count,
                    part->stage->title, crs ? ", in " : "", crs ? crs_name(crs) : "");
     return true;
 }
 
+static bool describe_rows(const Part *part, Batch *batch, bool more, json_object **result,
+                          GError **error)
+{
+    if (!(*result = preview_as_json(part->stage->result, batch, error)))
+        return false;
+    json_set_boolean(*result, "more", more);
+    json_set_text(*result, "at", part->stage->title);
+    json_set_text(*result, "crs", crs_of(part) ? crs_definition(crs_of(part)) : NULL);
+    return true;
+}
+
 /* A fault further on does not stop a preview: looking at the rows is how it gets mended. */
+static void show(Plan *plan, json_object **result)
+{
+    GError *error = NULL;
+    GPtrArray *faults = plan->session.faults;
+    const Part *part = find_part(plan, faults->len == 0 ? &error : NULL);
+    bool more;
+    g_autoptr(Batch) batch = part && part->sound ? preview_read(part, limit, &more, &error) : NULL;
+    if (batch && (as_json ? describe_rows(part, batch, more, result, &error)
+                          : print_rows(part, batch, more, &error)))
+        for (guint i = 0; i < plan->parts->len; i++)
+            stage_report_tallies(plan_part(plan, i)->stage);
+    if (error)
+        g_ptr_array_add(faults, run_true_cause(error));
+}
+
 static Status preview(const char *file)
 {
-    g_autoptr(GError) error = NULL;
     if ((step != NO_STEP) + !!source + !!layer > 1)
         return command_fail_usage("give only one of --step, --source, --layer and --rejects");
     interrupt_watch();
     g_autoptr(Config) config = config_load(file, &config_overrides);
-    g_autoptr(Plan) plan = plan_new(config, &(PlanOptions){.previewing = true,
-                                                           .reuse_downloads = reuse_downloads,
-                                                           .warn = command_warn});
-    const Part *part = find_part(plan, &error);
-    if (!part || !part->sound)
-        return plan->session.faults->len > 0 ? command_fail_all(plan->session.faults)
-                                             : command_fail(error);
-    bool more;
-    g_autoptr(Batch) batch = preview_read(part, limit, &more, &error);
-    if (!batch || !print_rows(part, batch, more, &error))
-        return command_fail(error);
-    for (guint i = 0; i < plan->parts->len; i++)
-        stage_report_tallies(plan_part(plan, i)->stage);
+    PlanOptions options = {
+        .previewing = true, .reuse_downloads = reuse_downloads, .warn = command_warn};
+    g_autoptr(Plan) plan = plan_new(config, &options);
+    g_autoptr(json_object) result = NULL;
+    show(plan, &result);
+    if (as_json) {
+        result = result ? result : json_object_new_object();
+        report_add_problems(result, "errors", plan->session.faults, "error");
+        report_add_problems(result, "warnings", plan->warnings, "warning");
+        terminal_print_json(result);
+    }
     return command_fail_all(plan->session.faults);
 }
 

@@ -6,11 +6,12 @@
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "engine/cluster/task.h"
 #include "engine/history.h"
 #include "engine/report.h"
 #include "engine/report_page.h"
 
-static char *report_path, *history_dir;
+static char *report_path, *history_dir, *work_folder;
 static gboolean strict, quiet, no_history;
 
 static const GOptionEntry flags[] = {
@@ -21,6 +22,8 @@ static const GOptionEntry flags[] = {
     {"history-dir", 0, 0, G_OPTION_ARG_FILENAME, &history_dir,
      "Keep the run's record under DIR/runs (default: $DUCK_SOUP_ROOT, or here)", "DIR"},
     {"no-history", 0, 0, G_OPTION_ARG_NONE, &no_history, "Keep no record of the run"},
+    {"work", 0, 0, G_OPTION_ARG_FILENAME, &work_folder,
+     "Write what the tasks of 'split' have left in DIR", "DIR"},
     {0},
 };
 
@@ -136,13 +139,14 @@ static Status run_config(const char *file)
     run.started = g_get_real_time();
     g_autoptr(Config) config = config_load(file, &config_overrides);
     g_autoptr(Sketches) sketches = sketches_new();
-    g_autoptr(Plan) plan = run.plan =
-        plan_new(config, &(PlanOptions){
-                             .reuse_downloads = reuse_downloads,
-                             .warn = command_warn,
-                             .listener = sketches,
-                             .tap = wants_page() ? sketches_tap : NULL,
-                         });
+    PlanOptions options = {.reuse_downloads = reuse_downloads,
+                           .warn = command_warn,
+                           .listener = sketches,
+                           .tap = wants_page() ? sketches_tap : NULL};
+    g_autoptr(Replan) replan = work_folder ? replan_new(config, options, work_folder, NULL) : NULL;
+    g_autoptr(Plan) plan = run.plan = replan ? NULL : plan_new(config, &options);
+    if (replan)
+        tasks_gather(replan, &run);
     ProgressBar *bar =
         interactive && !quiet && terminal_is_interactive(stderr) ? progress_bar_start(&run) : NULL;
     cancel_add_tidying(&run, record_abandoned);

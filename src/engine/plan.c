@@ -132,6 +132,8 @@ static bool plan_all(Plan *plan, GError **error)
     if ((!session->database && !session_open_database(session, error)) ||
         !params_bind(config->parameters, session->database, error))
         return false;
+    if (plan->options.now)
+        database_set_clock(session->database, plan->options.now);
     plan->delivery =
         delivery_new(session, &(DeliveryInfo){config->name, config->description,
                                               config->metadata ? config->metadata->node : NULL,
@@ -140,7 +142,7 @@ static bool plan_all(Plan *plan, GError **error)
         plan_pipeline(plan, i);
     return cancel_check(error) &&
            (session->faults->len > 0 || plan->options.offline || plan->options.previewing ||
-            delivery_check(plan->delivery, error));
+            plan->options.partial || delivery_check(plan->delivery, error));
 }
 
 Plan *plan_new(const Config *config, const PlanOptions *options)
@@ -152,6 +154,7 @@ Plan *plan_new(const Config *config, const PlanOptions *options)
     plan->session.reuse_downloads = options->reuse_downloads;
     plan->session.previewing = options->previewing;
     plan->session.checking = options->checking;
+    plan->session.partial = options->partial;
     plan->session.read_csv = source_read_csv;
     plan->parts = pool_list(plan->session.pool);
     g_mutex_init(&plan->warning_lock);
@@ -166,6 +169,22 @@ Plan *plan_new(const Config *config, const PlanOptions *options)
     }
     tidy_faults(plan->session.faults, config->faults->len);
     return plan;
+}
+
+GPtrArray *plan_demand(Plan *plan)
+{
+    GPtrArray *loose_ends = pool_list(plan->session.pool);
+    for (guint i = 0; i < plan->parts->len; i++)
+        if (plan_part(plan, i)->output)
+            relation_demand(output_rows(plan_part(plan, i)->output));
+    for (guint i = plan->parts->len; i-- > 0;) {
+        Part *part = plan_part(plan, i);
+        if (part->kind == PART_STEP && part->stage->result->readers == 0) {
+            relation_demand_rows(part->stage->result);
+            g_ptr_array_add(loose_ends, part);
+        }
+    }
+    return loose_ends;
 }
 
 void plan_free(Plan *plan)

@@ -18,9 +18,12 @@ typedef struct Part {
     Stage *stage;
     bool sound; /* no fault has a bearing on its rows */
 
+    const Crs *own_crs; /* of a source: the one that its data is in */
+
     /* Of layers and rejects. A step's other side layers count as its rejects. */
     const struct Part *step; /* of rejects */
     const Crs *crs;
+    Relation *handover; /* a view of the stage's result, from which the output reads */
     Output *output;
     GArray *written; /* of WrittenLayer */
 } Part;
@@ -28,12 +31,12 @@ typedef struct Part {
 /* Lets what earlier plans have computed stand in for parts of this one. */
 typedef struct {
     /* Whether the source is known without opening it. Then `*crs` is as source_crs gives it. */
-    bool (*knows)(void *listener, const Part *source, const Crs **crs);
+    bool (*knows)(void *keeper, const Part *source, const Crs **crs);
     /* The rows of a known source in its stage's CRS, or NULL to have it opened after all. */
-    Relation *(*recall)(void *listener, const Part *source);
-    /* May replace the stage's result, rejected rows and side layers by ones of the same columns.
-     * `opened` is NULL except for a source that was opened. */
-    void (*planned)(void *listener, Part *part, const OpenSource *opened);
+    Relation *(*recall)(void *keeper, const Part *source);
+    /* Optional: may replace the stage's result, rejected rows and side layers by ones of the same
+     * columns. `opened` is NULL except for a source that was opened. */
+    void (*planned)(void *keeper, Part *part, const OpenSource *opened);
 } PlanMemory;
 
 typedef struct {
@@ -47,7 +50,12 @@ typedef struct {
     /* Optional: may put a relation of its own, with the same columns, ahead of each layer. */
     Relation *(*tap)(void *listener, const Part *part, Relation *rows);
     const PlanMemory *memory; /* optional */
+    void *keeper;             /* what its functions get */
     Database *database;       /* optional: one that outlives the plan, and that no other uses */
+
+    /* For the plans of a cluster run. */
+    bool partial; /* as in Session; it will write no output */
+    gint64 now;   /* or 0 */
 } PlanOptions;
 
 typedef struct {
@@ -64,6 +72,10 @@ typedef struct {
 Plan *plan_new(const Config *config, const PlanOptions *options);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* Demands the rows of every layer. A step at the end of a branch that nothing reads must still run,
+ * for its counts and its checks: this gives those parts. Call it once. */
+GPtrArray *plan_demand(Plan *plan);
 
 static inline Part *plan_part(const Plan *plan, guint index)
 {

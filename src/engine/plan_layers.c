@@ -55,9 +55,10 @@ static void deliver(Planner *self, Part *part, LayerOrder order)
     Stage *stage = part->stage;
     if (!order.name || (!stage->result && order.split_by))
         return;
-    order.rows = !stage->result ? unknown_rows(stage)
-                 : options->tap ? options->tap(options->listener, part, stage->result)
-                                : stage->result;
+    order.rows = part->handover =
+        stage->result ? relation_view(stage->result, stage) : unknown_rows(stage);
+    if (stage->result && options->tap)
+        order.rows = options->tap(options->listener, part, order.rows);
     if (relation_geometry(order.rows) < 0)
         part->crs = NULL;
     else if (!part->crs)

@@ -35,7 +35,7 @@ static Opened open_source(Planner *self, const Source *source)
         !planner_check_options(self, stage, source_record.options, source, true) ||
         options->offline)
         return opened;
-    if (options->memory && options->memory->knows(options->listener, opened.part, &opened.crs))
+    if (options->memory && options->memory->knows(options->keeper, opened.part, &opened.crs))
         opened.unopened = source;
     else
         open_data(&opened, source);
@@ -126,10 +126,11 @@ static void plan_source(Planner *self, Opened *opened)
     const PlanOptions *options = &self->plan->options;
     bool states = self->config->working_crs != NULL;
     opened->part->stage->crs = self->crs ? self->crs : opened->crs;
+    opened->part->own_crs = opened->crs;
     if (states && !opened->part->stage->crs)
         return;
     Relation *rows =
-        opened->unopened ? options->memory->recall(options->listener, opened->part) : NULL;
+        opened->unopened ? options->memory->recall(options->keeper, opened->part) : NULL;
     if (opened->unopened && !rows)
         open_data(opened, opened->unopened);
     if (opened->source)

@@ -30,8 +30,8 @@ void planner_judge(const Planner *self, Part *part)
 void planner_remember(const Planner *self, Part *part, const OpenSource *opened)
 {
     const PlanOptions *options = &self->plan->options;
-    if (options->memory && part->stage->result)
-        options->memory->planned(options->listener, part, opened);
+    if (options->memory && options->memory->planned && part->stage->result)
+        options->memory->planned(options->keeper, part, opened);
 }
 
 bool planner_add_id(Planner *self, Stage *stage, const Node *id)

@@ -67,39 +67,11 @@ static void say(Run *run, char *line)
         run->say(run->listener, run->log->pdata[run->log->len - 1]);
 }
 
-/* A step at the end of a branch that nothing reads still runs, for its counts and its checks. */
-static GPtrArray *demand_all(Plan *plan)
-{
-    GPtrArray *loose_ends = pool_list(plan->session.pool);
-    for (guint i = 0; i < plan->parts->len; i++)
-        if (plan_part(plan, i)->output)
-            relation_demand(output_rows(plan_part(plan, i)->output));
-    for (guint i = plan->parts->len; i-- > 0;) {
-        Part *part = plan_part(plan, i);
-        if (part->kind == PART_STEP && part->stage->result->readers == 0) {
-            relation_demand_rows(part->stage->result);
-            g_ptr_array_add(loose_ends, part);
-        }
-    }
-    return loose_ends;
-}
-
-static bool drain(Relation *relation, GError **error)
-{
-    g_autoptr(Stream) stream = relation_open(relation, error);
-    g_autoptr(Batch) batch = NULL;
-    do {
-        if (!stream || !stream_next(stream, &batch, error))
-            return false;
-    } while (batch);
-    return true;
-}
-
 static bool run_part(Run *run, Part *part, GError **error)
 {
     run->writing = part;
     return (part->output ? output_write(part->output, part->written, error)
-                         : drain(part->stage->result, error)) ||
+                         : relation_drain(part->stage->result, error)) ||
            stage_blame(part->stage, NULL, error);
 }
 
@@ -138,13 +110,24 @@ static bool check_strict(const Run *run, GError **error)
 static bool run_all(Run *run, GError **error)
 {
     Plan *plan = run->plan;
-    GPtrArray *loose_ends = demand_all(plan);
+    GPtrArray *loose_ends = run->loose_ends ? run->loose_ends : plan_demand(plan);
+    for (guint i = 0; run->notes && i < run->notes->len; i++)
+        say(run, g_strdup(run->notes->pdata[i]));
     if (!check_strict(run, error) || !delivery_begin(plan->delivery, error))
         return false;
     while (run->finished_parts < plan->parts->len)
         if (!run_pipeline(run, loose_ends, error) || !check_strict(run, error))
             return false;
     return delivery_publish(plan->delivery, run->destinations, error);
+}
+
+GError *run_true_cause(GError *error)
+{
+    GError *cause = NULL;
+    if (error->code == ERROR_MEMORY || cancel_check(&cause))
+        return error;
+    g_error_free(error);
+    return cause;
 }
 
 bool run_execute(Run *run)
@@ -154,13 +137,8 @@ bool run_execute(Run *run)
     run->log = pool_list(session->pool);
     run->destinations = pool_list(session->pool);
     run->errors = session->faults;
-    if (run->errors->len == 0 && !run_all(run, &error)) {
-        /* What a library says when it is interrupted is of no interest. */
-        if (cancel_is_requested() && error->code != ERROR_MEMORY)
-            g_clear_error(&error);
-        if (error || !cancel_check(&error))
-            g_ptr_array_add(run->errors, error);
-    }
+    if (run->errors->len == 0 && !run_all(run, &error))
+        g_ptr_array_add(run->errors, run_true_cause(error));
     run->writing = NULL;
     run->finished = g_get_real_time();
     return run->errors->len == 0;

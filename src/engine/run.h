@@ -9,6 +9,9 @@ typedef struct {
     /* Optional: told of each line of the log. */
     void (*say)(void *listener, const char *line);
     void *listener;
+    /* Optional, where tasks have done the work: what is left of plan_demand's list, which has then
+     * been called, and lines (char *) to start the log with. */
+    GPtrArray *loose_ends, *notes;
 
     gint64 started, finished;    /* as g_get_real_time gives them */
     const Part *_Atomic writing; /* for a thread that shows progress */
@@ -21,6 +24,10 @@ typedef struct {
 /* Set the first group of fields and `started`; what it adds belongs to the plan. A plan with faults
  * fails with those. */
 bool run_execute(Run *run);
+
+/* Takes `error`, and gives it back unless the work has been cancelled: what a library says when it
+ * is interrupted is of no interest. */
+GError *run_true_cause(GError *error);
 
 typedef struct {
     double fraction; /* of the work at hand, or -1 if its total is not known */

@@ -295,3 +295,14 @@ Stream *relation_open(Relation *relation, GError **error)
 {
     return relation->readers > 1 ? store_open(relation) : relation_open_unshared(relation, error);
 }
+
+bool relation_drain(Relation *relation, GError **error)
+{
+    g_autoptr(Stream) stream = relation_open(relation, error);
+    g_autoptr(Batch) batch = NULL;
+    do {
+        if (!stream || !stream_next(stream, &batch, error))
+            return false;
+    } while (batch);
+    return true;
+}

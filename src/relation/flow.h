@@ -9,3 +9,6 @@ MUST_CHECK Stream *relation_open(Relation *relation, GError **error);
 
 /* Its type's `apply`, counted and timed, with errors that name the stage and row. */
 MUST_CHECK Batch *relation_apply(Relation *relation, Batch *input, GError **error);
+
+/* Opens it and reads its rows, for their effect alone. */
+MUST_CHECK bool relation_drain(Relation *relation, GError **error);

@@ -187,6 +187,16 @@ static bool stop_clock(Database *self, duckdb_connection connection, const char 
     return self->clock_stopped;
 }
 
+gint64 database_clock(const Database *self)
+{
+    return self->now;
+}
+
+void database_set_clock(Database *self, gint64 now)
+{
+    self->now = now;
+}
+
 void database_set_parameter(Database *self, const char *name, duckdb_value value)
 {
     g_hash_table_insert(self->parameters, g_ascii_strdown(name, -1), value);

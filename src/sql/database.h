@@ -21,6 +21,10 @@ void database_interrupt_all(void);
 duckdb_connection database_borrow(Database *database);
 void database_hand_back(Database *database, duckdb_connection connection);
 
+/* The moment that SQL's now() gives, as from g_get_real_time. Set it before any query. */
+gint64 database_clock(const Database *database);
+void database_set_clock(Database *database, gint64 now);
+
 /* Takes `value`, which SQL can then use as `$name`. Call it before any query. */
 void database_set_parameter(Database *database, const char *name, duckdb_value value);
 void database_clear_parameters(Database *database);

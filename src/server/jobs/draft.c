@@ -248,6 +248,7 @@ Draft *draft_new(const json_object *job, bool rows, GError **error)
                                                        .warn = note_warning,
                                                        .listener = self,
                                                        .memory = &memory,
+                                                       .keeper = self,
                                                        .database = database});
     if (rows)
         separate_stages(self);

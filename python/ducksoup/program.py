@@ -1,0 +1,83 @@
+"""Calls the `ducksoup` program."""
+
+import datetime
+import json
+import os
+import shutil
+import subprocess
+import sys
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .errors import DataWarning, Error, ValidationError
+
+PathLike = str | os.PathLike[str]
+Value = str | int | float | bool | datetime.date
+Done = subprocess.CompletedProcess[str]
+FAILED_VALIDATION = 3
+
+
+def find() -> str:
+    """$DUCKSOUP, else the one on the PATH or beside Python, else that of this checkout."""
+    checkout = Path(__file__).parents[2] / "build"
+    folders = [*os.get_exec_path(), str(Path(sys.executable).parent), str(checkout)]
+    name = os.environ.get("DUCKSOUP", "ducksoup")
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    if not found:
+        raise Error(
+            f"cannot find the program '{name}': install it with `make install` or as a conda "
+            "package, and put it on the PATH or name it in the environment variable DUCKSOUP"
+        )
+    return os.path.abspath(found)
+
+
+def flags(**values: object) -> list[str]:
+    """`--name=value` for each that is set, once per item of a list or pair of a mapping."""
+    result: list[str] = []
+    for key, value in values.items():
+        flag = "--" + key.replace("_", "-")
+        if isinstance(value, Mapping):
+            result += [f"{flag}={name}={item}" for name, item in value.items()]
+        elif isinstance(value, list | tuple):
+            result += [f"{flag}={item}" for item in value]
+        elif value is True:
+            result.append(flag)
+        elif value is not None and value is not False:
+            result.append(f"{flag}={value}")
+    return result
+
+
+def call(arguments: Sequence[str], cwd: str) -> Done:
+    with subprocess.Popen(
+        [find(), *arguments],
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        try:
+            stdout, stderr = process.communicate()
+        except BaseException:
+            # Asked to stop, and not killed, it removes its temporary files.
+            process.terminate()
+            process.communicate()
+            raise
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def outcome(done: Done, text: str) -> Any:
+    """The JSON in `text`, with its warnings given and its errors raised."""
+    result = json.loads(text) if text else {}
+    for warning in result.get("warnings", []):
+        warnings.warn(warning["text"].removeprefix("warning: ").rstrip(), DataWarning, stacklevel=3)
+    if done.returncode == 0:
+        return result
+    problems = result.get("errors", [])
+    said = "\n".join(problem["text"] for problem in problems) or done.stderr
+    said = said.removeprefix("error: ").rstrip() or f"ducksoup ended with status {done.returncode}"
+    kind = ValidationError if done.returncode == FAILED_VALIDATION else Error
+    raise kind(said, problems, result if "id" in result else None)

@@ -1,0 +1,82 @@
+"""The JSON that the program gives, as types."""
+
+from typing import TypedDict
+
+
+class Problem(TypedDict):
+    message: str
+    file: str | None
+    line: int | None
+    column: int | None
+    width: int | None
+    subject: str | None
+    hint: str | None
+    text: str
+
+
+class Layer(TypedDict):
+    pipeline: str
+    layer: str
+    rows: int
+    kind: str
+    path: str
+
+
+class Column(TypedDict):
+    name: str
+    type: str
+
+
+class _Part(TypedDict):
+    pipeline: str
+    pipeline_number: int
+    kind: str
+    number: int
+    name: str
+    title: str
+    crs: str | None
+
+
+class Stage(_Part):
+    rows_in: int | None
+    rows_out: int | None
+    rejected: int | None
+    counts: dict[str, int]
+    cpu_s: float
+
+
+class PlannedStage(_Part, total=False):
+    columns: list[Column]
+
+
+class CheckResult(TypedDict):
+    ok: bool
+    name: str
+    output: str | None
+    errors: list[Problem]
+    warnings: list[Problem]
+    stages: list[PlannedStage]
+
+
+class Report(TypedDict):
+    format: int
+    version: str
+    id: str
+    config: str
+    name: str
+    trigger: str
+    started_at: str
+    finished_at: str
+    duration_s: float
+    ok: bool
+    error: str | None
+    output: str | None
+    outputs: list[str]
+    layers: list[Layer]
+    stages: list[Stage]
+    errors: list[Problem]
+    warnings: list[Problem]
+    log: list[str]
+    params: dict[str, str]
+    config_hash: str
+    yaml: str

@@ -1,0 +1,138 @@
+#include "engine/cluster/task.h"
+
+#include <errno.h>
+
+#include "base/cancel.h"
+#include "base/files.h"
+#include "engine/cluster/findings.h"
+#include "relation/flow.h"
+#include "sources/scratch.h"
+
+#define FAILURE "failure.json"
+
+static const Job *find_task(const Replan *self, const char *name, guint *task, GError **error)
+{
+    for (guint i = 0; i < self->jobs.jobs->len; i++) {
+        const Job *job = self->jobs.jobs->pdata[i];
+        for (*task = 0; *task < depot_tasks(self->depot, job); ++*task)
+            if (g_str_equal(depot_task_name(self->depot, job, *task), name))
+                return job;
+    }
+    return fail_null(error, "there is no task '%s'", name);
+}
+
+static void add_reader(Relation *relation)
+{
+    for (; relation && relation->readers++ == 0; relation = relation->input)
+        for (guint i = 0; i < relation->others->len; i++)
+            add_reader(relation->others->pdata[i]);
+}
+
+/* The needed columns stay those of the whole plan, but the readers are only this job's. */
+static void count_readers(const Replan *self, const Job *job)
+{
+    for (guint i = 0; i < self->jobs.relations->len; i++)
+        ((Relation *)self->jobs.relations->pdata[i])->readers = 0;
+    for (guint i = 0; i < job->inlets->len; i++)
+        ((const Inlet *)job->inlets->pdata[i])->reader->input->readers = 0;
+    for (guint i = 0; i < job->exchanges->len; i++)
+        add_reader(((const Exchange *)job->exchanges->pdata[i])->rows);
+    for (guint i = 0; i < job->loose_ends->len; i++)
+        add_reader(job->loose_ends->pdata[i]);
+}
+
+static bool run_job(Replan *self, const Job *job, guint task, const char *folder, GError **error)
+{
+    guint planned_warnings = self->plan->warnings->len;
+    g_autoptr(json_object) receipt = json_object_new_object();
+    json_add_object(receipt, "parcels");
+    if (!exchange_connect(self->depot, job, task, error))
+        return false;
+    count_readers(self, job);
+    for (guint i = 0; i < job->exchanges->len; i++)
+        if (!exchange_send(self->depot, job->exchanges->pdata[i], task, folder, receipt, error))
+            return false;
+    for (guint i = 0; i < job->loose_ends->len; i++)
+        if (!relation_drain(job->loose_ends->pdata[i], error))
+            return false;
+    findings_save(self->plan, planned_warnings, receipt);
+    g_autofree char *path = g_build_filename(folder, RECEIPT, NULL);
+    return file_write(path, json_write(receipt, false), -1, error);
+}
+
+static bool run_and_place(Replan *self, const char *folder, const char *name, GError **error)
+{
+    guint task = 0;
+    const Job *job = find_task(self, name, &task, error);
+    if (!job)
+        return false;
+    g_autofree char *place = g_build_filename(folder, name, NULL);
+    g_autofree char *draft = g_strdup_printf("%s/.%s-XXXXXX", folder, name);
+    if (g_file_test(place, G_FILE_TEST_IS_DIR))
+        return true;
+    if (!g_mkdtemp_full(draft, 0777))
+        return fail(error, "cannot write in the work folder %s: %s", folder, g_strerror(errno));
+    bool done = run_job(self, job, task, draft, error) &&
+                (rename(draft, place) == 0 || errno == ENOTEMPTY || errno == EEXIST ||
+                 fail(error, "cannot write %s: %s", place, g_strerror(errno)));
+    scratch_remove(draft);
+    return done;
+}
+
+bool task_run(Replan *self, const char *folder, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, FAILURE, NULL);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return fail(error, "another task of this run has failed");
+    GPtrArray *faults = self->plan->session.faults;
+
+    GError *failure = faults->len > 0 ? g_error_copy(faults->pdata[0]) : NULL;
+    if (!failure && run_and_place(self, folder, name, &failure))
+        return true;
+    failure = run_true_cause(failure);
+    if (failure->code != ERROR_CANCELLED && self->manifest) {
+        g_autoptr(json_object) saved = problem_save(failure);
+        if (!file_write(path, json_write(saved, false), -1, NULL))
+            error_add_hint(&failure, "%s cannot be written either", path);
+    }
+    g_propagate_error(error, failure);
+    return false;
+}
+
+static bool add_up(Replan *self, GError **error)
+{
+    findings_add(self->plan, self->manifest);
+    for (guint i = 0; i < self->jobs.jobs->len; i++) {
+        const Job *job = self->jobs.jobs->pdata[i];
+        for (guint task = 0; task < depot_tasks(self->depot, job); task++) {
+            const json_object *receipt = depot_receipt(self->depot, job, task, error);
+            if (!receipt)
+                return false;
+            findings_add(self->plan, receipt);
+        }
+    }
+    return exchange_connect(self->depot, self->jobs.delivery, 0, error);
+}
+
+void tasks_gather(Replan *self, Run *run)
+{
+    GError *error = NULL;
+    Plan *plan = run->plan = self->plan;
+    if (plan->session.faults->len > 0)
+        return;
+    run->started = json_object_get_int64(json_member(self->manifest, "now"));
+    run->loose_ends = pool_list(plan->session.pool);
+    run->notes = pool_list(plan->session.pool);
+    g_ptr_array_add(run->notes, pool_printf(plan->session.pool, "%zu tasks on %u partitions",
+                                            json_length(json_member(self->manifest, "tasks")),
+                                            self->depot->partitions));
+    JSON_FOR_EACH (note, json_member(self->manifest, "notes"))
+        g_ptr_array_add(run->notes, (void *)json_object_get_string(note));
+    if (add_up(self, &error))
+        return;
+    g_autofree char *path = g_build_filename(self->depot->folder, FAILURE, NULL);
+    g_autoptr(json_object) failure = json_object_from_file(path);
+    if (failure)
+        g_clear_error(&error);
+    g_ptr_array_add(plan->session.faults, failure ? problem_load(plan->config, failure) : error);
+}
