@@ -8,7 +8,7 @@ CONFIGURE = cmake -S . -G Ninja -DCMAKE_PREFIX_PATH=$(ENV) -DCMAKE_C_COMPILER=$(
 C_FILES = $(shell find src tests -name '*.[ch]')
 WEB_FILES = $(shell find web/src web/*.* -type f -o -type d)
 
-.PHONY: all web sanitized demo test docs lint format install package bench clean
+.PHONY: all web sanitized demo test docs lint format install package bench fuzz clean
 
 all: web build/build.ninja
 	@cmake --build build
@@ -69,6 +69,20 @@ bench: all
 	  touch $(BENCH)/data$(SCALE)/.ready; }
 	python bench/compare.py --data $(BENCH)/data$(SCALE) --rivals $(BENCH)/rivals \
 	  --ducksoup build/ducksoup --json $(BENCH)/results.json $(ARGS)
+
+# Each fuzzer runs for SECONDS. What it finds goes to tests/fuzz/cases, which `make test` replays.
+SECONDS ?= 180
+FUZZERS ?= wkb config url csv
+fuzz: $(ENV)/.ready
+	$(call create_environment,$(CURDIR)/.conda-fuzz,tests/fuzz/environment.yml)
+	$(CONFIGURE) -B build/fuzzing -DSANITIZE=ON -DFUZZ=ON -DCMAKE_C_COMPILER=$(CURDIR)/.conda-fuzz/bin/clang
+	cmake --build build/fuzzing --target $(FUZZERS:%=fuzz_%)
+	for name in $(FUZZERS); do \
+	  mkdir -p build/fuzzing/corpus/$$name && \
+	  build/fuzzing/fuzz/fuzz_$$name -max_total_time=$(SECONDS) -max_len=4096 -timeout=10 \
+	    -artifact_prefix=tests/fuzz/cases/$$name/ build/fuzzing/corpus/$$name tests/fuzz/cases/$$name \
+	    $$(test $$name = config && echo examples/pipelines) || exit 1; \
+	done
 
 clean:
 	rm -rf build

@@ -303,7 +303,8 @@ def test_a_terminal_gets_a_progress_bar(project):
     "endless",
     [
         "(SELECT sum(a.range * b.range) FROM range(1000000) a, range(1000000) b)",
-        "ST_Area(ST_Buffer(ST_MakeLine([ST_Point(sin(i*i), cos(i)) FOR i IN range(9999)]), crumbs))",
+        "ST_Area(ST_Buffer("
+        "ST_MakeLine([ST_Point(sin(i * i), cos(i)) FOR i IN range(9999)]), crumbs))",
     ],
     ids=["in SQL", "in GEOS"],
 )
@@ -318,3 +319,15 @@ def test_ctrl_c_ends_a_run_and_leaves_the_output(town, endless):
     assert process.returncode == 130
     assert [(p.name, read(p)) for p in town.folder.glob("*out*")] == [("out.gpkg", "old")]
     assert call_json(town, "history")[0]["error"] == "interrupted"
+
+
+def test_the_tutorial_page_can_be_followed(project):
+    page = read(ROOT / "docs/tutorial.md")
+    config = ""
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.S):
+        if language == "yaml":
+            project.write("ducks.yaml", config := config + block)
+        for line in block.splitlines() if language == "sh" else []:
+            assert project.call(*line.split()[1:]).stderr == ""
+    assert list(layers(project / "ducks.gpkg")) == ["ducks", "on_land"]
+    assert layers(project / "greedy.xlsx")["greedy"] > 0

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import check
 import distributed
+import ducksoup
 import geopandas
 import pandas
 import psutil
@@ -20,8 +21,6 @@ import pyarrow.parquet
 import pytest
 from support import PROGRAM, ROOT
 from test_scale import CHAINS, FOLDER, JOINS, OTHERS, cases, prepare
-
-import ducksoup
 
 DUCKS = {"id": "ducks", "uri": "data/tutorial/ducks.geojson"}
 CONFIG = {
@@ -50,7 +49,9 @@ def test_run_gives_the_report(town):
 
 @pytest.mark.parametrize("function", [ducksoup.run, ducksoup.check, ducksoup.preview])
 def test_a_fault_is_an_exception_with_its_place(town, function):
-    text = "output: o.gpkg\nsources: [{uri: data/tutorial/ducks.geojson, id: a}]\nfilter: crums > 1\n"
+    text = (
+        "output: o.gpkg\nsources: [{uri: data/tutorial/ducks.geojson, id: a}]\nfilter: crums > 1\n"
+    )
     with pytest.raises(ducksoup.Error, match="did you mean 'crumbs'") as caught:
         function(town.write("a.yaml", text), cwd=town.folder)
     error = pickle.loads(pickle.dumps(caught.value))
@@ -74,10 +75,20 @@ def test_a_missing_program_says_what_to_do(monkeypatch):
 
 
 def test_preview_is_a_geodataframe_with_the_types_of_the_columns(town):
-    values = {"id": "9007199254740993", "day": "$day", "none": "NULL::INT", "raw": r"'\x00\x5C'::BLOB"}
+    values = {
+        "id": "9007199254740993",
+        "day": "$day",
+        "none": "NULL::INT",
+        "raw": r"'\x00\x5C'::BLOB",
+    }
     town.write("a.yaml", CONFIG | {"mapping": [{"to": k, "expr": v} for k, v in values.items()]})
     rows = ducksoup.preview("a.yaml", {"day": datetime.date(2027, 2, 3)}, cwd=town.folder, limit=2)
-    assert list(rows.iloc[1])[:4] == [9007199254740993, pandas.Timestamp("2027-02-03"), pandas.NA, b"\0\\"]
+    assert list(rows.iloc[1])[:4] == [
+        9007199254740993,
+        pandas.Timestamp("2027-02-03"),
+        pandas.NA,
+        b"\0\\",
+    ]
     source = geopandas.read_file(town / DUCKS["uri"])
     assert rows.crs == source.crs and list(rows.geometry) == list(source.geometry[:2])
     assert len(ducksoup.preview("a.yaml", cwd=town.folder, layer="hungry")) == 0
@@ -88,12 +99,16 @@ def test_preview_is_a_geodataframe_with_the_types_of_the_columns(town):
 @pytest.mark.parametrize("origin", ["checkout", "git"])
 def test_pip_installs_it(town, origin):
     wanted = ROOT / "python" if origin == "checkout" else f"git+file://{ROOT}#subdirectory=python"
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "-t", town / "lib", wanted], check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "-t", town / "lib", wanted], check=True
+    )
     assert (town / "lib/ducksoup/py.typed").exists()
     town.write("a.yaml", CONFIG)
     code = "import ducksoup; print(ducksoup.__file__, ducksoup.run('a.yaml')['ok'])"
     env = {"PYTHONPATH": "lib", "PATH": str(PROGRAM.parent)}
-    said = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=town.folder, env=env, text=True)
+    said = subprocess.check_output(
+        [sys.executable, "-S", "-c", code], cwd=town.folder, env=env, text=True
+    )
     assert said == f"{town / 'lib/ducksoup/__init__.py'} True\n"
 
 
@@ -102,7 +117,11 @@ def client():
     env = {"DUCKSOUP": str(PROGRAM), "PYTHONPATH": str(ROOT / "python")}
     with (
         distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0", env=env
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            env=env,
         ) as cluster,
         distributed.Client(cluster) as client,
     ):
@@ -114,7 +133,9 @@ SAMPLE = cases(f"{JOINS} {OTHERS} remove_duplicates merge validate detect_change
 
 def test_cases_on_a_cluster(client, tmp_path):
     warnings.simplefilter("ignore")
-    sample = [item.values[0] for item in SAMPLE if not {"args", "env"} & item.values[0].keys()][::14]
+    sample = [item.values[0] for item in SAMPLE if not {"args", "env"} & item.values[0].keys()][
+        ::14
+    ]
     assert len(sample) > 20
     for number, case in enumerate(sample):
         folder = tmp_path / str(number)
@@ -155,7 +176,9 @@ def test_a_killed_worker_changes_nothing(client, project):
     workers = set(client.run(os.getpid).values())
     with ThreadPoolExecutor() as pool:
         run = pool.submit(ducksoup.run, "a.yaml", cwd=project.folder, client=client)
-        while not (busy := [p for w in workers for p in psutil.Process(w).children() if is_late(p)]):
+        while not (
+            busy := [p for w in workers for p in psutil.Process(w).children() if is_late(p)]
+        ):
             assert not run.done()
             time.sleep(0.005)
         os.kill(busy[0].ppid(), signal.SIGKILL)

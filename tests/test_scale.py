@@ -47,7 +47,9 @@ def scatter(folder, name, count, seed, size):
     shapes[random.random(count) < 0.02] = None
     keys = random.integers(0, count // 4, count)
     columns = {"n": range(count), "key": keys, "kind": keys % 3, "amount": random.random(count)}
-    geopandas.GeoDataFrame(columns, geometry=shapes, crs=32633).to_parquet(folder / f"{name}.parquet")
+    geopandas.GeoDataFrame(columns, geometry=shapes, crs=32633).to_parquet(
+        folder / f"{name}.parquet"
+    )
 
 
 ODD_TYPES = {
@@ -67,7 +69,9 @@ ODD = {"type": "attributes", "columns": [{"to": k, "expr": v} for k, v in ODD_TY
 OTHER = {"source": "others", "fields": {"other": "n"}}
 SUMS = [{"to": "count", "how": "count"}, {"from": "amount", "how": "sum"}]
 CHAINS = {
-    "all matches": [{"type": "spatial_join", "match": "all", "distance": 9, "rejects": "r"} | OTHER],
+    "all matches": [
+        {"type": "spatial_join", "match": "all", "distance": 9, "rejects": "r"} | OTHER
+    ],
     "nearest": [{"type": "nearest_neighbor", "k": 3, "distance_field": "metres"} | OTHER],
     "nearest of its own": [
         {"type": "snapshot", "id": "own"},
@@ -181,7 +185,9 @@ def test_a_step_that_cannot_be_partitioned_says_what_it_needs(project, step):
         "steps": [{"type": "attributes", "columns": [shapes]}, step],
     }
     said = project.fail(config, "--memory-limit=100MB")
-    assert re.search(rf"step 2 \({step['type']}\) cannot be worked in parts, and needs 3\d\d MB", said)
+    assert re.search(
+        rf"step 2 \({step['type']}\) cannot be worked in parts, and needs 3\d\d MB", said
+    )
     assert "the limit is 100 MB" in said and not list(project.folder.glob("*out*"))
 
 

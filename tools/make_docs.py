@@ -196,6 +196,57 @@ def formats_page(catalogue: Json) -> str:
     )
 
 
+def keys_page(catalogue: Json) -> str:
+    blocks = [
+        prose(
+            "[Configs](config.md) tells how they fit together. The keys of [sources](formats.md) "
+            "and of each [step](steps/README.md) have pages of their own."
+        )
+    ]
+    for section in catalogue["sections"]:
+        if section["name"] not in ("source", "step"):
+            title = section["name"].replace("_", " ").capitalize()
+            blocks += [f"## {title}", prose(with_code(section["summary"]))]
+            # These have a section of their own.
+            linked = ("sources", "derived_sources", "mapping")
+            options = [
+                o | {"record": {"options": [], "keyed_by": None}} if o["name"] in linked else o
+                for o in section["options"]
+            ]
+            blocks += option_tables(options)
+    funcs = ([f"`{func['name']}`", func["help"]] for func in catalogue["funcs"])
+    return page(
+        "Keys of a config", *blocks, "## Built-in values", table(["`func`", "Gives"], funcs)
+    )
+
+
+def commands_page(catalogue: Json) -> str:
+    blocks = [
+        prose(
+            "`ducksoup COMMAND --help` and the man page say the same. The exit statuses and "
+            "reports are described under [Scheduled runs](scheduling.md)."
+        )
+    ]
+    for command in catalogue["commands"]:
+        rows = [
+            [
+                "`"
+                + " ".join(
+                    filter(None, [f["short"] and f"-{f['short']},", f"--{f['name']}", f["value"]])
+                )
+                + "`",
+                f["help"],
+            ]
+            for f in command["flags"]
+        ]
+        blocks += [
+            f"## {command['name']} {command['operand'] or ''}".rstrip(),
+            command["summary"] + ".",
+            table(["Flag", "Does"], rows) if rows else "",
+        ]
+    return page("Commands", *blocks)
+
+
 def recipes_page() -> str:
     blocks = [
         prose(
@@ -223,6 +274,8 @@ def make_pages(program: Path) -> dict[str, str]:
         "steps/README.md": index_page(catalogue),
         "functions.md": functions_page(catalogue),
         "formats.md": formats_page(catalogue),
+        "keys.md": keys_page(catalogue),
+        "commands.md": commands_page(catalogue),
         "recipes.md": recipes_page(),
     }
     for step in catalogue["steps"]:

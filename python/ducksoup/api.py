@@ -90,7 +90,9 @@ def check(
 ) -> CheckResult:
     """Plans a config and gives each stage's columns. Raises Error with all the faults it finds."""
     with _workspace(config) as (_, file):
-        done = call(["check", *flags(json=True, set=params, offline=offline), "--", file], _folder(cwd))
+        done = call(
+            ["check", *flags(json=True, set=params, offline=offline), "--", file], _folder(cwd)
+        )
     result: CheckResult = outcome(done, done.stdout)
     return result
 

@@ -26,7 +26,9 @@ def _series(values: list[Any], sql_type: str) -> "pandas.Series":
             pass
     if sql_type == "BLOB":
         values = [v and codecs.decode(v, "unicode_escape").encode("latin-1") for v in values]
-    return pandas.Series(values, dtype={"BOOLEAN": "boolean", "VARCHAR": "string"}.get(sql_type, object))
+    return pandas.Series(
+        values, dtype={"BOOLEAN": "boolean", "VARCHAR": "string"}.get(sql_type, object)
+    )
 
 
 def to_frame(preview: dict[str, Any]) -> "pandas.DataFrame":
