@@ -151,3 +151,15 @@ def test_zoo(sanitized, repaired):
     for i, step in enumerate(KEEPING + THINNING):
         [kept] = read(sanitized / "out" / f"result{i}.parquet")["kept"]
         assert kept == len(ZOO) if step in KEEPING else kept > 0, step
+
+
+@pytest.mark.parametrize(
+    "step",
+    [{"type": "simplify", "tolerance": 1}, {"type": "buffer", "distance": 1}],
+    ids=lambda step: step["type"],
+)
+def test_a_shape_that_cannot_be_computed_with_is_named(project, step):
+    write(project / "a.parquet", [raw(2, [0, 0, 1, 1]), raw(2, [-1e308, 0, 1e308, 1, 0, 1e308])])
+    config = {"output": "o.parquet", "sources": [{"id": "a", "uri": "a.parquet"}], "steps": [step]}
+    said = project.fail(config)
+    assert "too large" in said and f"step 1 ({step['type']}), at row 2 of source 'a'" in said

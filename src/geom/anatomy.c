@@ -42,6 +42,16 @@ bool shape_is_finite(Shape shape)
     return true;
 }
 
+bool shape_check_range(Shape shape, GError **error)
+{
+    Box box = shape_box(shape);
+    double largest = MAX(MAX(-box.xmin, box.xmax), MAX(-box.ymin, box.ymax));
+    if (!isfinite(largest) || largest <= 1e100)
+        return true;
+    fail(error, "a coordinate of the size %g is too large to compute with", largest);
+    return error_add_hint(error, "such a value often stands for 'no data': filter those rows out");
+}
+
 bool shape_is_closed(Shape shape)
 {
     Path path;

@@ -15,6 +15,9 @@ int shape_declared_dimension(Shape shape);
 /* Whether every x and y is a finite number. */
 bool shape_is_finite(Shape shape);
 
+/* Fails on a finite x or y so large that products of it overflow, where GEOS may hang. */
+MUST_CHECK bool shape_check_range(Shape shape, GError **error);
+
 /* Whether every line ends where it starts. An empty one does not. */
 bool shape_is_closed(Shape shape);
 

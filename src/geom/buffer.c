@@ -1,5 +1,6 @@
 #include "geom/buffer.h"
 
+#include "geom/anatomy.h"
 #include "geom/buffer_direct.h"
 #include "geom/geos.h"
 #include "geom/wkb.h"
@@ -18,6 +19,8 @@ bool shape_buffer(Shape shape, double distance, BufferStyle style, GByteArray *o
     bool is_round = style.join == JOIN_ROUND && (style.cap == CAP_ROUND || outline->dimension == 2);
     if (is_round && buffer_directly(outline, distance, style.segments, out))
         return true;
+    if (!shape_check_range(outline->shape, error))
+        return false;
     g_autoptr(GByteArray) flat = g_byte_array_new();
     wkb_put_with_dims(flat, outline->shape, DIMS_XY, (Vertex){0});
     g_autoptr(GEOSGeometry) geometry = geos_read(shape_of_bytes(flat), error);

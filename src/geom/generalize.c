@@ -1,6 +1,7 @@
 #include "geom/generalize.h"
 
 #include "base/cancel.h"
+#include "geom/anatomy.h"
 #include "geom/geos.h"
 #include "geom/mend.h"
 #include "geom/repair.h"
@@ -41,7 +42,8 @@ static bool run(Operation operation, Shape shape, double amount, GByteArray *out
 
 bool shape_simplify(Shape shape, double tolerance, GByteArray *out, GError **error)
 {
-    return run(GEOSTopologyPreserveSimplify_r, shape, tolerance, out, error);
+    return shape_check_range(shape, error) &&
+           run(GEOSTopologyPreserveSimplify_r, shape, tolerance, out, error);
 }
 
 bool shape_simplify_freely(Shape shape, double tolerance, GByteArray *out, GError **error)

@@ -67,8 +67,8 @@ static void put_stretches(const Outline *lines, Box box, GByteArray *out)
     const guint32 *numbers = (guint32 *)found->data;
     for (guint i = 0, count = 0; i < found->len;) {
         const Run *first = &lines->runs[numbers[i]], *last = first;
-        while (++i < found->len && &lines->runs[numbers[i]] == last + 1 &&
-               last[1].path == first->path)
+        for (i++; i < found->len && numbers[i] == numbers[i - 1] + 1 && last[1].path == first->path;
+             i++)
             last++;
         Path stretch = lines->paths[first->path].path;
         stretch.coordinates = first->coordinates;

@@ -1,7 +1,8 @@
 /* simplify: removes vertices. */
 #include "geom/coverage_simplify.h"
-#include "relation/compute.h"
+#include "geom/generalize.h"
 #include "relation/group.h"
+#include "relation/probe.h"
 #include "steps/step.h"
 
 typedef struct {
@@ -35,13 +36,20 @@ static bool simplify_together(const Layer *layer, Pieces *out, GError **error)
                              self->keep_outer_boundary, out, error);
 }
 
-static Relation *plan(const void *settings, Relation *input, GError **error)
+static bool simplify_alone(const ProbeRow *row, Pieces *out, GError **error)
+{
+    const Simplify *self = row->settings;
+    return shape_dimension(row->shape) < 1 ||
+           (shape_simplify(row->shape, self->tolerance, row->scratch, error) &&
+            probe_add_scratch(row, out));
+}
+
+static Relation *plan(const void *settings, Relation *input, GError **error G_GNUC_UNUSED)
 {
     const Simplify *self = settings;
-    if (self->shared_boundaries)
-        return relation_rework(input, simplify_together, self, -1);
-    return relation_replace_geometry(input, error, "ST_SimplifyPreserveTopology(geom, %f)",
-                                     self->tolerance);
+    return self->shared_boundaries
+               ? relation_rework(input, simplify_together, self, -1)
+               : relation_reshape(input, relation_geometry(input), simplify_alone, self);
 }
 
 const StepType step_simplify = {

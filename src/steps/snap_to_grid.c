@@ -1,5 +1,6 @@
 /* snap_to_grid: rounds coordinates. */
-#include "relation/compute.h"
+#include "geom/generalize.h"
+#include "relation/probe.h"
 #include "steps/step.h"
 
 typedef struct {
@@ -13,10 +14,17 @@ static const Option options[] = {
     {0},
 };
 
-static Relation *plan(const void *settings, Relation *input, GError **error)
+static bool round_off(const ProbeRow *row, Pieces *out, GError **error)
 {
-    const SnapToGrid *self = settings;
-    return relation_replace_geometry(input, error, "ST_ReducePrecision(geom, %f)", self->grid_size);
+    const SnapToGrid *self = row->settings;
+    return !row->shape.wkb ||
+           (shape_put_on_grid(row->shape, self->grid_size, row->scratch, error) &&
+            probe_add_scratch(row, out));
+}
+
+static Relation *plan(const void *settings, Relation *input, GError **error G_GNUC_UNUSED)
+{
+    return relation_reshape(input, relation_geometry(input), round_off, settings);
 }
 
 const StepType step_snap_to_grid = {
