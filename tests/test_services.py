@@ -199,6 +199,22 @@ def test_arcgis_pages_that_a_filter_has_thinned(project, serve, counts):
     assert column(rows, "n") == [n for n in NUMBERS if n not in hidden]
 
 
+@pytest.mark.parametrize("refuses", [True, False])
+def test_an_arcgis_layer_that_cannot_be_paged(sanitized, serve, refuses):
+    def answer(request):
+        query = request.query
+        if "returnIdsOnly" in query:
+            return {"objectIdFieldName": "n", "objectIds": NUMBERS[::-1]}
+        if "objectIds" in query:
+            ids = query["objectIds"].split(",")
+            return EMPTY_GEOJSON | {"features": [feature(int(n)) for n in ids[:CAP]]}
+        query["resultOffset"] = 0
+        refusal = {"error": {"code": 400, "message": "Pagination is not supported."}}
+        return refusal if refuses else arcgis(request)
+
+    assert column(read(sanitized, source_at(serve(answer), "arcgis_rest"))[0], "n") == NUMBERS
+
+
 def test_arcgis_keeps_its_columns_when_where_finds_nothing(project, serve):
     source = source_at(serve(arcgis), "arcgis_rest", where="n < 0")
     assert read(project, source, mapping=[{"to": "n", "from": "n"}])[0] == []

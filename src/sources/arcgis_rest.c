@@ -27,15 +27,67 @@ static void ask_for_total(Service *service, const char *query)
         service->total = json_object_get_int64(json_member(answer, "count"));
 }
 
+static GString *features_url(const char *query)
+{
+    GString *url = g_string_new(query);
+    url_copy_parameters(url, "?f=geojson&outSR=4326&returnGeometry=true", "");
+    return url;
+}
+
 static json_object *get_page(Service *service, const char *query, gint64 offset, GError **error)
 {
-    g_autoptr(GString) url = g_string_new(query);
-    url_add_parameter(url, "f", "geojson", -1);
-    url_add_parameter(url, "outSR", "4326", -1);
-    url_add_parameter(url, "returnGeometry", "true", -1);
+    g_autoptr(GString) url = features_url(query);
     url_add_number(url, "resultOffset", offset);
     url_add_number(url, "resultRecordCount", service->input->source->page_size);
     return service_get_json(service->remote, url->str, error);
+}
+
+/* The features with `count` of the `ids`, from `first` on. Gives how many came, or -1. */
+static gint64 add_by_ids(Service *service, const char *query, json_object *ids, gsize first,
+                         gsize count, GError **error)
+{
+    g_autoptr(GString) url = features_url(query);
+    url_add_parameter(url, "objectIds", "", 0);
+    for (gsize i = first; i < first + count; i++)
+        g_string_append_printf(url, "%s%" G_GINT64_FORMAT, i > first ? "," : "",
+                               json_object_get_int64(json_object_array_get_idx(ids, i)));
+    g_autoptr(json_object) page = service_get_json(service->remote, url->str, error);
+    return page ? service_add_geojson(service, page, error) : -1;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    gint64 first = json_object_get_int64(*(json_object *const *)a),
+           second = json_object_get_int64(*(json_object *const *)b);
+    return (first > second) - (first < second);
+}
+
+/* Some layers cannot be paged, but any lists all its ids. So many fit in an address. */
+static bool fetch_by_ids(Service *service, const char *query, GError **error)
+{
+    enum { IDS_AT_ONCE = 150 };
+    g_autoptr(GString) url = g_string_new(query);
+    url_copy_parameters(url, "?returnIdsOnly=true&f=json", "");
+    g_autoptr(json_object) answer = service_get_json(service->remote, url->str, error);
+    if (!answer || !json_member(answer, "objectIdFieldName"))
+        return answer &&
+               input_fail(service->input, error, "the server neither pages nor lists its ids");
+    json_object *ids = json_member(answer, "objectIds");
+    gsize total = json_length(ids), step = IDS_AT_ONCE;
+    service->total = (gint64)total;
+    if (total > 0)
+        json_object_array_sort(ids, compare_ids);
+    for (gsize at = 0; at < total && !(service->input->sample && service->count > 0);) {
+        gsize count = MIN(step, total - at);
+        gint64 length = add_by_ids(service, query, ids, at, count, error);
+        if (length < 0)
+            return false;
+        if (length > 0 && (gsize)length < count)
+            step = length;
+        else
+            at += count;
+    }
+    return true;
 }
 
 /* Map and feature services put the flag in different places, and may leave it out. */
@@ -68,6 +120,10 @@ static bool fetch_pages(Service *service, const void *query, GError **error)
     for (Position position = {0}; position.idle < MOST_IDLE_PAGES;) {
         gint64 before = service->count;
         g_autoptr(json_object) page = get_page(service, query, position.offset, error);
+        if (!page && error && strstr((*error)->message, "Pagination is not supported")) {
+            g_clear_error(error);
+            return fetch_by_ids(service, query, error);
+        }
         gint64 length = page ? service_add_geojson(service, page, error) : -1;
         if (length < 0 || (input->sample && length > 0))
             return length >= 0;
@@ -76,6 +132,8 @@ static bool fetch_pages(Service *service, const void *query, GError **error)
         position.idle = service->count > before ? 0 : position.idle + 1;
         if (!has_more(service, page, length))
             return true;
+        if (service->repeated && service->count == length && position.offset >= 2 * length)
+            return fetch_by_ids(service, query, error);
         advance(&position, length, input->source->page_size);
     }
     return service->count < service->total ||
