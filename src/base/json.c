@@ -20,8 +20,26 @@ static gsize line_at(const char *text, gsize offset)
     return line;
 }
 
+/* json-c turns a whole number beyond 64 bits into the largest that fits, so such a one is made a
+ * text. NULL if there can be none. */
+static char *quote_long_integers(const char *text, gsize size)
+{
+    gsize digits = 0;
+    for (gsize i = 0; i < size && digits < 19; i++)
+        digits = g_ascii_isdigit(text[i]) ? digits + 1 : 0;
+    if (digits < 19)
+        return NULL;
+    g_autoptr(GRegex) integer = g_regex_new("\"(?:[^\"\\\\]++|\\\\.)*+\"?(*SKIP)(*F)|"
+                                            "(?<![\\d.eE+-])(?:\\d{20,}+|-\\d{19,}+)(?![.eE])",
+                                            G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(integer, text, (gssize)size, 0, "\"\\0\"", 0, NULL);
+}
+
 json_object *json_parse(const char *text, gsize size, GError **error)
 {
+    g_autofree char *quoted = quote_long_integers(text, size);
+    text = quoted ? quoted : text;
+    size = quoted ? strlen(quoted) : size;
     enum { MOST_NESTING = 128 };
     if (size >= G_MAXINT)
         return fail_null(error, "JSON of more than 2 GB cannot be read in one piece");

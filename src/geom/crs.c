@@ -14,6 +14,8 @@ struct Crs {
     /* These are filled in on demand, under the lock. */
     char *texts[TEXT_COUNT];
     bool has_text[TEXT_COUNT];
+    Box area;
+    bool has_area;
 };
 
 /* PROJ's figure for "the same but for the name". */
@@ -309,6 +311,8 @@ static Box project_area(const Crs *crs, Box degrees)
     if (!meridian ||
         !proj_prime_meridian_get_parameters(context, meridian, &longitude, &radians, NULL))
         return BOX_EMPTY;
+    if (crs->half_turn == 180 && longitude == 0 && !proj_crs_is_derived(context, plane))
+        return degrees;
     g_autoptr(PJ) axes =
         proj_create_ellipsoidal_2D_cs(context, PJ_ELLPS2D_LONGITUDE_LATITUDE, NULL, 0);
     g_autoptr(PJ) base = proj_create_geographic_crs_from_datum(context, "degrees", datum, axes);
@@ -321,9 +325,8 @@ static Box project_area(const Crs *crs, Box degrees)
     return found && isfinite(area.xmax - area.xmin + area.ymax - area.ymin) ? area : BOX_EMPTY;
 }
 
-Box crs_area(const Crs *crs)
+static Box find_area(const Crs *crs)
 {
-    g_autoptr(GRecMutexLocker) locker = projection_lock();
     Box area;
     if (!proj_get_area_of_use(projection_context(), crs->object, &area.xmin, &area.ymin, &area.xmax,
                               &area.ymax, NULL) ||
@@ -334,4 +337,14 @@ Box crs_area(const Crs *crs)
     if (isfinite(area.xmin) && area.xmin > area.xmax)
         return (Box){-crs->half_turn, area.ymin, crs->half_turn, area.ymax};
     return area;
+}
+
+Box crs_area(const Crs *crs)
+{
+    g_autoptr(GRecMutexLocker) locker = projection_lock();
+    Crs *self = (Crs *)crs;
+    if (!self->has_area)
+        self->area = find_area(self);
+    self->has_area = true;
+    return self->area;
 }

@@ -1,5 +1,9 @@
 #include "net/http.h"
 
+/* Its checks are macros that hide the size of a function from the linter. */
+#ifdef __clang_analyzer__
+#define CURL_DISABLE_TYPECHECK
+#endif
 #include <curl/curl.h>
 #include <unistd.h>
 

@@ -11,6 +11,7 @@
 #include "base/words.h"
 #include "net/url.h"
 #include "sources/archive.h"
+#include "sources/ogr.h"
 #include "sources/remote.h"
 #include "sources/scratch.h"
 
@@ -68,8 +69,21 @@ typedef struct {
     GPtrArray *inputs;
 } Search;
 
+static bool refuse_folder(const Input *input, const Format *format, GError **error)
+{
+    const char *usual = format->extensions + 1;
+    input_fail(input, error, "it is a folder");
+    return error_add_hint(error, "for all its files, write '%s%s*%.*s'", input->name,
+                          g_str_has_suffix(input->name, "/") ? "" : "/", (int)strcspn(usual, " "),
+                          usual);
+}
+
 static bool add_file(const Search *search, Input input, GError **error)
 {
+    /* Only GDAL takes a folder for a dataset. */
+    if (search->format->list_layers != ogr_list_layers &&
+        g_file_test(input.path, G_FILE_TEST_IS_DIR))
+        return refuse_folder(&input, search->format, error);
     /* Libraries read a meaning into paths that start with a name and a colon, or a tilde. */
     if (!g_path_is_absolute(input.path) && strpbrk(input.path, ":~<{"))
         input.path = pool_printf(input_pool(&input), "./%s", input.path);

@@ -196,7 +196,9 @@ static bool reader_next(Stream *stream, Batch **batch, GError **error)
         OGR_F_Destroy(feature);
         if (!copied) {
             g_autofree char *row = words_number(self->rows + builder.row + 1);
-            return error_add_subject(error, "%s, at row %s", state->input->stage->title, row);
+            /* Some drivers read ahead. */
+            return error_add_subject(error, "%s, at row %s%s", state->input->stage->title, row,
+                                     log->failure ? " or soon after" : "");
         }
         if (self->ended)
             break;

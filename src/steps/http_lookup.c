@@ -77,7 +77,7 @@ typedef struct {
     HttpRequest request;
     HttpPace pace;
     atomic_uint next;
-    _Atomic(GError *) error; /* the first */
+    GError *error; /* the first; set atomically */
 } Round;
 
 static void answer_clear(void *data)
@@ -153,10 +153,11 @@ static void *work(void *data)
 {
     Round *round = data;
     g_autoptr(HttpClient) client = http_client_new();
-    GError *error = NULL, *none = NULL;
-    for (guint i; !round->error && (i = round->next++) < round->answers->len;)
+    GError *error = NULL;
+    for (guint i;
+         !g_atomic_pointer_get(&round->error) && (i = round->next++) < round->answers->len;)
         if (!look_up(round, client, &g_array_index(round->answers, Answer, i), &error) &&
-            !atomic_compare_exchange_strong(&round->error, &none, error))
+            !g_atomic_pointer_compare_and_exchange(&round->error, NULL, error))
             g_error_free(error);
     return NULL;
 }

@@ -259,6 +259,20 @@
       a:int | A_1:int | code
       1     | 2       | 01-02-03
 
+- name: json records keep the digits of a number beyond 64 bits
+  files: {t.json: '{"hits": [{"id": 123456789012345678901234, "note": "a \" 123456789012345678901234"}]}'}
+  sources: [{id: t, uri: t.json, records: hits}]
+  output: out.parquet
+  expect:
+    out: |
+      id                       | note
+      123456789012345678901234 | a " 123456789012345678901234
+
+- name: a folder in place of its files
+  files: {parts/a.csv: "name\nAda\n"}
+  sources: [{id: t, uri: parts, format: csv}]
+  error: [is a folder, parts/*.csv]
+
 - name: json with no rows
   files: {t.json: '{"hits": []}', n.csv: "name\nAda\n"}
   sources: [{id: n, uri: n.csv}, {id: t, uri: t.json, records: hits}]
