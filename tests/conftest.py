@@ -1,7 +1,7 @@
 import pytest
+from loopback import serve  # noqa: F401
 from postgis import postgis, postgis_server  # noqa: F401
 from support import SANITIZED, Project
-from web import serve  # noqa: F401
 
 
 @pytest.fixture

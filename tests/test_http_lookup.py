@@ -4,8 +4,8 @@ import threading
 import time
 
 import pytest
+from loopback import AT_ONCE
 from reading import column, config, rows_of
-from web import AT_ONCE
 
 
 def lookup_config(project, names, **step):

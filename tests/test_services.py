@@ -9,10 +9,10 @@ import urllib.error
 import urllib.request
 
 import pytest
+from loopback import AT_ONCE
 from postgis import free_port
 from reading import column, config, read
 from support import ROOT
-from web import AT_ONCE
 
 FIXTURES = ROOT / "tests/conformance/fixtures"
 NUMBERS = list(range(1, 24))
