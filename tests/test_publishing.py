@@ -197,6 +197,13 @@ def test_a_folder_keeps_what_is_not_its_own(sanitized, overwrite, other):
     assert found == {"a.parquet": b"PAR", "b.parquet": b"PAR"} | kept
 
 
+def test_a_folder_keeps_the_files_that_the_run_reads(project):
+    project.write("ducks/raw.csv", "name\nAda\n")
+    config = {"sources": [{"id": "raw", "uri": "ducks/raw.csv"}], "output": "ducks.csv"}
+    project.run(config | {"layers": [{"layer": "a"}, {"layer": "b"}]})
+    assert files(project / "ducks") == ["a.csv", "b.csv", "raw.csv"]
+
+
 def test_outputs_may_share_a_folder(project):
     config = config_of(project, "out.csv")
     config["layers"] = [

@@ -64,6 +64,16 @@ char *pool_printf(Pool *pool, const char *format, ...)
     return pool_take_text(pool, text);
 }
 
+static void text_free(void *text)
+{
+    g_string_free(text, true);
+}
+
+GString *pool_text(Pool *pool)
+{
+    return pool_keep(pool, g_string_new(NULL), text_free);
+}
+
 GPtrArray *pool_list(Pool *pool)
 {
     return pool_keep(pool, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);

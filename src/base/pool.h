@@ -20,5 +20,6 @@ void *pool_alloc(Pool *pool, gsize size);
 void *pool_copy(Pool *pool, const void *data, gsize size);
 char *pool_take_text(Pool *pool, char *text);
 char *pool_printf(Pool *pool, const char *format, ...) G_GNUC_PRINTF(2, 3);
+GString *pool_text(Pool *pool);
 GPtrArray *pool_list(Pool *pool);
 GArray *pool_array(Pool *pool, gsize item_size);

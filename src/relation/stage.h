@@ -25,6 +25,7 @@ typedef struct {
     bool partial;           /* it is one task of many, and sees only some of the rows */
     gint64 reuse_downloads; /* for this many seconds; 0 for not at all */
     GHashTable *downloads;  /* what has been fetched, to its path; NULL until then */
+    GPtrArray *files_read;  /* their paths; NULL until the first */
     bool previewing;        /* only the first rows will be read */
     bool checking;          /* no rows will be read */
 

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/cancel.h"
+#include "base/confine.h"
 #include "base/secret.h"
 #include "base/words.h"
 #include "config/parameter.h"
@@ -51,9 +52,10 @@ struct Delivery {
     GPtrArray *routes, *destinations;
     GHashTable *by_place; /* to Destination */
     GHashTable *stagings; /* by place */
-    GHashTable *places;   /* of every file written */
+    GHashTable *places;   /* of every file read or written */
     GHashTable *claims;   /* a file or a layer in one, in lower case, to what it is written for */
     Destination *active;
+    const Session *session;
 };
 
 static GHashTable *pool_map(Pool *pool)
@@ -68,6 +70,7 @@ Delivery *delivery_new(Session *session, const DeliveryInfo *info)
     Delivery *self = pool_new0(pool, Delivery);
     *self = (Delivery){pool,           *info,          pool_list(pool), pool_list(pool),
                        pool_map(pool), pool_map(pool), pool_map(pool),  pool_map(pool)};
+    self->session = session;
     return self;
 }
 
@@ -342,7 +345,6 @@ static Destination *destination_for(Delivery *self, const Route *route, const ch
         return known;
     g_hash_table_insert(self->by_place, (void *)key, wanted);
     g_ptr_array_add(self->destinations, wanted);
-    pool_keep(self->pool, wanted, (GDestroyNotify)destination_close);
     return destination_check(wanted, error) ? wanted : NULL;
 }
 
@@ -473,8 +475,16 @@ static bool publish_all(Delivery *self, bool servers, GError **error)
     return true;
 }
 
+static void spare_inputs(Delivery *self)
+{
+    const GPtrArray *inputs = self->session->files_read;
+    for (guint i = 0; inputs && i < inputs->len; i++)
+        g_hash_table_add(self->places, pool_take_text(self->pool, path_resolve(inputs->pdata[i])));
+}
+
 bool delivery_publish(Delivery *self, GPtrArray *destinations, GError **error)
 {
+    spare_inputs(self);
     for (guint i = 0; i < self->destinations->len; i++)
         if (!cancel_check(error) || !destination_finish(self->destinations->pdata[i], error))
             return false;
@@ -482,7 +492,11 @@ bool delivery_publish(Delivery *self, GPtrArray *destinations, GError **error)
     if (!cancel_pass_last_chance(error) || !publish_all(self, true, error) ||
         !publish_all(self, false, error))
         return false;
-    for (guint i = 0; i < self->destinations->len; i++)
-        g_ptr_array_add(destinations, (void *)((Destination *)self->destinations->pdata[i])->shown);
+    for (guint i = 0; i < self->destinations->len; i++) {
+        const Destination *destination = self->destinations->pdata[i];
+        if (destination->staging)
+            place_sync(destination->place);
+        g_ptr_array_add(destinations, (void *)destination->shown);
+    }
     return true;
 }

@@ -78,7 +78,7 @@ static SinkFile *file_for(Destination *self, const char *layer)
 {
     if (!self->extension && self->files->len > 0)
         return self->files->pdata[0];
-    SinkFile *file = g_new(SinkFile, 1);
+    SinkFile *file = pool_new0(self->pool, SinkFile);
     *file = file_of(self, layer);
     g_autofree char *name = g_path_get_basename(destination_place_of(self, layer));
     if (!is_server(self))
@@ -115,31 +115,24 @@ bool destination_write(Destination *self, const char *name, const Table *table, 
 void destination_rest(Destination *self)
 {
     for (guint i = 0; self->format->rest && i < self->files->len; i++)
-        g_clear_pointer(&((SinkFile *)self->files->pdata[i])->state, self->format->rest);
-}
-
-void destination_close(Destination *self)
-{
-    destination_rest(self);
-    g_ptr_array_set_free_func(self->files, g_free);
-    g_ptr_array_set_size(self->files, 0);
+        self->format->rest(self->files->pdata[i]);
 }
 
 bool destination_finish(Destination *self, GError **error)
 {
-    destination_rest(self);
     if (!make_staged(self, error))
         return false;
     for (guint i = 0; self->format->finish && i < self->files->len; i++)
         if (!self->format->finish(self->files->pdata[i], error))
             return hide_staged(self->files->pdata[i], error);
+    destination_rest(self);
     return is_server(self) ||
            (staged_sync(self->staged, self->shown, error) && destination_check(self, error));
 }
 
 typedef struct {
     const Destination *destination;
-    GHashTable *is_ours;
+    GHashTable *spared;
 } Sweep;
 
 /* The name without the folder's extension or one of its companions, or NULL if it has neither. */
@@ -161,15 +154,15 @@ static bool is_stale(const char *name, const void *data)
     const char *place = destination_place_of(self, stem);
     if (g_file_test(path_of(self, self->staged, stem), G_FILE_TEST_EXISTS))
         return true;
-    return self->overwrite && !g_hash_table_contains(sweep->is_ours, place) &&
+    return self->overwrite && !g_hash_table_contains(sweep->spared, place) &&
            g_file_test(place, G_FILE_TEST_EXISTS);
 }
 
-bool destination_publish(Destination *self, GHashTable *is_ours, GError **error)
+bool destination_publish(Destination *self, GHashTable *spared, GError **error)
 {
     if (self->extension)
         return staged_publish_folder(self->staged, self->place, self->shown, is_stale,
-                                     &(Sweep){self, is_ours}, error);
+                                     &(Sweep){self, spared}, error);
     if (self->files->len == 0)
         return true;
     if (self->format->commit && !self->format->commit(self->files->pdata[0], self->place, error))

@@ -33,11 +33,9 @@ MUST_CHECK bool destination_write(Destination *destination, const char *name, co
 /* Lets go of what its format keeps open from one layer to the next. */
 void destination_rest(Destination *destination);
 
-/* Frees its files, before the pool frees the rest. */
-void destination_close(Destination *destination);
-
 /* Completes the files and waits for the disk. Nothing is visible yet. */
 MUST_CHECK bool destination_finish(Destination *destination, GError **error);
 
-/* `is_ours` tells the resolved paths that this run writes. */
-MUST_CHECK bool destination_publish(Destination *destination, GHashTable *is_ours, GError **error);
+/* `spared` holds the resolved paths that this run reads or writes, which are never taken for the
+ * layers of an earlier one. */
+MUST_CHECK bool destination_publish(Destination *destination, GHashTable *spared, GError **error);

@@ -45,12 +45,12 @@ static void define(OGRFieldDefnH field, const Span *span)
 static bool write_layer(const SinkLayer *layer, GError **error)
 {
     const Table *table = layer->table;
-    g_autoptr(Survey) survey = survey_take(layer, error);
-    if (!survey || !survey_require_one_kind(survey, error) || !copy_existing(layer->file, error))
+    g_autoptr(Draft) draft = draft_take(layer, error);
+    if (!draft || !draft_require_one_kind(draft, error) || !copy_existing(layer->file, error))
         return false;
     bool wide = false, zoned = false, local = false;
     for (guint i = 0; i < table->columns->len; i++) {
-        wide |= is_wide(&survey->spans[i]);
+        wide |= is_wide(&draft->spans[i]);
         zoned |= table_column(table, i)->type->id == DUCKDB_TYPE_TIMESTAMP_TZ;
         local |= table_column(table, i)->type->id == DUCKDB_TYPE_TIMESTAMP;
     }
@@ -64,7 +64,7 @@ static bool write_layer(const SinkLayer *layer, GError **error)
                         options,
                         table->geometry >= 0 ? wkbPoint : wkbNone,
                         define};
-    return ogr_write(survey, &target, error);
+    return ogr_write(draft, &target, error);
 }
 
 const Format format_filegdb = {

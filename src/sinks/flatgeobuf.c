@@ -3,18 +3,18 @@
 
 static bool write_layer(const SinkLayer *layer, GError **error)
 {
-    g_autoptr(Survey) survey = survey_take(layer, error);
-    if (!survey)
+    g_autoptr(Draft) draft = draft_take(layer, error);
+    if (!draft)
         return false;
     /* The index has no place for a row without a shape. */
-    bool indexed = !survey->lacks_shapes && layer->table->geometry >= 0;
+    bool indexed = !draft->lacks_shapes && layer->table->geometry >= 0;
     const char *description = layer->table->description;
     g_autofree char *described =
         description ? g_strconcat("DESCRIPTION=", description, NULL) : NULL;
     const char *options[] = {indexed ? "SPATIAL_INDEX=YES" : "SPATIAL_INDEX=NO", described, NULL};
     OgrTarget target = {"FlatGeobuf", layer->file->path, .options = options,
                         .untyped = layer->table->geometry >= 0 ? wkbUnknown : wkbNone};
-    return ogr_write(survey, &target, error);
+    return ogr_write(draft, &target, error);
 }
 
 const Format format_flatgeobuf = {

@@ -182,7 +182,7 @@ bool flat_real(const TableColumn *column, const Batch *batch, guint32 row, doubl
     return false;
 }
 
-bool flat_moment(const TableColumn *column, const Batch *batch, guint32 row, Moment *moment)
+bool flat_moment(const TableColumn *column, const Batch *batch, guint32 row, CivilTime *moment)
 {
     const Vector *vector = batch->columns[column->at];
     if (vector_is_null(vector, row))
@@ -203,13 +203,13 @@ bool flat_moment(const TableColumn *column, const Batch *batch, guint32 row, Mom
     }
     duckdb_date_struct date = duckdb_from_date((duckdb_date){(gint32)day});
     int seconds = time / G_TIME_SPAN_SECOND;
-    *moment = (Moment){date.year,
-                       date.month,
-                       date.day,
-                       seconds / 3600,
-                       seconds / 60 % 60,
-                       seconds % 60,
-                       time % G_TIME_SPAN_SECOND};
+    *moment = (CivilTime){date.year,
+                          date.month,
+                          date.day,
+                          seconds / 3600,
+                          seconds / 60 % 60,
+                          seconds % 60,
+                          time % G_TIME_SPAN_SECOND};
     return true;
 }
 
@@ -222,7 +222,7 @@ static void append_digits(GString *out, char before, int value, int digits)
         at[digits] = '0' + value % 10;
 }
 
-void moment_append(GString *out, const Moment *moment, const SqlType *type)
+void civil_append(GString *out, const CivilTime *moment, const SqlType *type)
 {
     append_digits(out, 0, moment->year, 4);
     append_digits(out, '-', moment->month, 2);
@@ -276,7 +276,7 @@ bool flat_append(GString *out, const TableColumn *column, const Batch *batch, gu
 {
     const Vector *vector = batch->columns[column->at];
     double real;
-    Moment moment;
+    CivilTime moment;
     if (vector_is_null(vector, row))
         return false;
     if (column->type->id == DUCKDB_TYPE_BOOLEAN) {
@@ -290,7 +290,7 @@ bool flat_append(GString *out, const TableColumn *column, const Batch *batch, gu
     } else {
         if (!flat_moment(column, batch, row, &moment))
             return false;
-        moment_append(out, &moment, column->type);
+        civil_append(out, &moment, column->type);
     }
     return true;
 }

@@ -20,17 +20,17 @@ MUST_CHECK bool table_flatten(Table *table, FlatLimits limits, GError **error);
 /* A date or timestamp. One with a time zone is in UTC. */
 typedef struct {
     int year, month, day, hour, minute, second, microsecond;
-} Moment;
+} CivilTime;
 
 /* The value must not be NULL. */
 gint64 flat_integer(const Vector *vector, guint32 row);
 
 /* Each gives false where NULL is to be written. Call it once per value. */
 bool flat_real(const TableColumn *column, const Batch *batch, guint32 row, double *value);
-bool flat_moment(const TableColumn *column, const Batch *batch, guint32 row, Moment *moment);
+bool flat_moment(const TableColumn *column, const Batch *batch, guint32 row, CivilTime *moment);
 
 /* Appends ISO 8601, for a column of `type`. A timestamp has three decimals, or six if need be. */
-void moment_append(GString *out, const Moment *moment, const SqlType *type);
+void civil_append(GString *out, const CivilTime *moment, const SqlType *type);
 
 /* Appends a BOOLEAN, number, date or timestamp as JSON spells it, but without quotes. A real always
  * has a point or an exponent. Gives false, as above, for NULL. */

@@ -72,11 +72,10 @@ static bool settle(Catalog *catalog, const SinkLayer *layer, GpkgRows *rows, GEr
            (cancel_check(error) && catalog_fail(catalog, error));
 }
 
-/* One connection serves all layers, since SQLite reads the whole schema for each new one. */
 static bool write_layer(const SinkLayer *layer, GError **error)
 {
     SinkFile *file = layer->file;
-    Catalog *catalog = file->state = file->state ? file->state : catalog_open(file, error);
+    Catalog *catalog = catalog_open(file, error);
     gint32 srs_id = 0;
     if (!catalog || (layer->table->geometry >= 0 &&
                      !catalog_add_crs(catalog, layer->table->crs, &srs_id, error)))
@@ -96,6 +95,7 @@ const Format format_gpkg = {
     .adapt = adapt,
     .check = catalog_check_existing,
     .write = write_layer,
-    .rest = (GDestroyNotify)catalog_close,
+    .rest = catalog_rest,
+    .finish = catalog_finish,
     .commit = catalog_retire,
 };

@@ -8,7 +8,7 @@
 #include "geom/wkb.h"
 
 /* An encoded row is an item for each column and one for the shape: a size, then that many bytes.
- * Integers are gint64, reals double, dates and times Moment. */
+ * Integers are gint64, reals double, dates and times CivilTime. */
 #define NULL_SIZE G_MAXUINT32
 
 enum { ZONE_UNKNOWN = 0, ZONE_UTC = 100 };
@@ -46,7 +46,7 @@ static void put_value(const TableColumn *column, const Batch *batch, guint32 row
 {
     const Vector *vector = batch->columns[column->at];
     double real;
-    Moment moment;
+    CivilTime moment;
     if (vector_is_null(vector, row))
         put_item(out, NULL, 0);
     else if (column->type->is_bytes)
@@ -119,7 +119,7 @@ static void span_add(Span *span, const SqlType *type, Bytes item)
     }
 }
 
-static bool survey_row(Survey *self, Bytes encoded)
+static bool survey_row(Draft *self, Bytes encoded)
 {
     const Table *table = self->layer->table;
     const char *at = encoded.data;
@@ -136,7 +136,7 @@ static bool survey_row(Survey *self, Bytes encoded)
            fwrite(encoded.data, encoded.size, 1, self->scratch) == 1;
 }
 
-static bool survey_rows(Survey *self, GError **error)
+static bool survey_rows(Draft *self, GError **error)
 {
     const SinkLayer *layer = self->layer;
     g_autoptr(Batch) batch = NULL;
@@ -151,12 +151,12 @@ static bool survey_rows(Survey *self, GError **error)
     return false;
 }
 
-Survey *survey_take(const SinkLayer *layer, GError **error)
+Draft *draft_take(const SinkLayer *layer, GError **error)
 {
-    g_autoptr(Survey) self = g_new0(Survey, 1);
+    g_autoptr(Draft) self = g_new0(Draft, 1);
     g_autofree char *folder = g_path_get_dirname(layer->file->path);
     g_autofree char *path = g_build_filename(folder, "rows", NULL);
-    *self = (Survey){layer, CENSUS_EMPTY, .spans = g_new0(Span, layer->table->columns->len + 1)};
+    *self = (Draft){layer, CENSUS_EMPTY, .spans = g_new0(Span, layer->table->columns->len + 1)};
     if (!(self->scratch = fopen(path, "w+be"))) {
         sink_fail_to_write(layer->file->shown, errno, error);
         return NULL;
@@ -165,7 +165,7 @@ Survey *survey_take(const SinkLayer *layer, GError **error)
     return survey_rows(self, error) ? g_steal_pointer(&self) : NULL;
 }
 
-void survey_free(Survey *self)
+void draft_free(Draft *self)
 {
     if (self->scratch)
         fclose(self->scratch);
@@ -173,7 +173,7 @@ void survey_free(Survey *self)
     g_free(self);
 }
 
-bool survey_require_one_kind(const Survey *self, GError **error)
+bool draft_require_one_kind(const Draft *self, GError **error)
 {
     ShapeType type = census_type(&self->census);
     g_autofree char *found = census_describe(&self->census);
@@ -217,22 +217,22 @@ static OGRSpatialReferenceH reference_of(const Crs *crs)
     return reference;
 }
 
-static OGRLayerH create_layer(GDALDatasetH dataset, const Survey *survey, const OgrTarget *target)
+static OGRLayerH create_layer(GDALDatasetH dataset, const Draft *draft, const OgrTarget *target)
 {
-    const Table *table = survey->layer->table;
-    Dims dims = census_dims(&survey->census);
-    ShapeType own = census_type(&survey->census);
+    const Table *table = draft->layer->table;
+    Dims dims = census_dims(&draft->census);
+    ShapeType own = census_type(&draft->census);
     OGRwkbGeometryType type = own ? (OGRwkbGeometryType)own : target->untyped;
     OGRSpatialReferenceH reference = table->geometry >= 0 ? reference_of(table->crs) : NULL;
     OGRLayerH layer =
-        GDALDatasetCreateLayer(dataset, survey->layer->name, reference,
+        GDALDatasetCreateLayer(dataset, draft->layer->name, reference,
                                dims ? OGR_GT_SetModifier(type, dims & DIMS_Z, dims & DIMS_M) : type,
                                (char **)target->options);
     g_clear_pointer(&reference, OSRRelease);
     for (guint i = 0; layer && i < table->columns->len; i++) {
         OGRFieldDefnH field = field_of(table_column(table, i));
         if (target->define)
-            target->define(field, &survey->spans[i]);
+            target->define(field, &draft->spans[i]);
         layer = OGR_L_CreateField(layer, field, true) == OGRERR_NONE ? layer : NULL;
         OGR_Fld_Destroy(field);
     }
@@ -244,7 +244,7 @@ static void set_value(OGRFeatureH feature, int index, const SqlType *type, Bytes
     union {
         gint64 integer;
         double real;
-        Moment at;
+        CivilTime at;
     } value;
     if (item.data && !type->is_bytes)
         memcpy(&value, item.data, item.size);
@@ -267,15 +267,15 @@ static void set_value(OGRFeatureH feature, int index, const SqlType *type, Bytes
 }
 
 /* The shape with the layer's type and dimensions. */
-static bool set_shape(OGRFeatureH feature, const Survey *survey, Shape shape)
+static bool set_shape(OGRFeatureH feature, const Draft *draft, Shape shape)
 {
     g_autoptr(GByteArray) filled = g_byte_array_new(), multi = g_byte_array_new();
-    if (shape_dims(shape) != census_dims(&survey->census)) {
-        tally_add(((Losses *)survey->layer->table->state)->filled, NULL, 0);
-        wkb_put_with_dims(filled, shape, census_dims(&survey->census), (Vertex){0});
+    if (shape_dims(shape) != census_dims(&draft->census)) {
+        tally_add(((Losses *)draft->layer->table->state)->filled, NULL, 0);
+        wkb_put_with_dims(filled, shape, census_dims(&draft->census), (Vertex){0});
         shape = shape_of_bytes(filled);
     }
-    if (census_promotes(&survey->census)) {
+    if (census_promotes(&draft->census)) {
         wkb_put_multi(multi, shape);
         shape = shape_of_bytes(multi);
     }
@@ -284,28 +284,28 @@ static bool set_shape(OGRFeatureH feature, const Survey *survey, Shape shape)
            OGR_F_SetGeometryDirectly(feature, geometry) == OGRERR_NONE;
 }
 
-static bool add_feature(OGRLayerH layer, const Survey *survey, const char *at)
+static bool add_feature(OGRLayerH layer, const Draft *draft, const char *at)
 {
-    const Table *table = survey->layer->table;
+    const Table *table = draft->layer->table;
     OGRFeatureH feature = OGR_F_Create(OGR_L_GetLayerDefn(layer));
     for (guint i = 0; i < table->columns->len; i++)
         set_value(feature, (int)i, table_column(table, i)->type, next_item(&at));
     Bytes wkb = next_item(&at);
     bool added =
-        (!wkb.data || set_shape(feature, survey, (Shape){(const guint8 *)wkb.data, wkb.size})) &&
+        (!wkb.data || set_shape(feature, draft, (Shape){(const guint8 *)wkb.data, wkb.size})) &&
         OGR_L_CreateFeature(layer, feature) == OGRERR_NONE;
     OGR_F_Destroy(feature);
     return added;
 }
 
-static bool add_features(OGRLayerH layer, const Survey *survey, const GdalLog *log)
+static bool add_features(OGRLayerH layer, const Draft *draft, const GdalLog *log)
 {
     g_autoptr(GString) row = g_string_new(NULL);
-    for (guint64 i = 0; i < survey->rows; i++) {
+    for (guint64 i = 0; i < draft->rows; i++) {
         gsize size;
-        if (cancel_is_requested() || fread(&size, sizeof size, 1, survey->scratch) != 1 ||
-            fread(g_string_set_size(row, size)->str, size, 1, survey->scratch) != 1 ||
-            !add_feature(layer, survey, row->str) || log->failure)
+        if (cancel_is_requested() || fread(&size, sizeof size, 1, draft->scratch) != 1 ||
+            fread(g_string_set_size(row, size)->str, size, 1, draft->scratch) != 1 ||
+            !add_feature(layer, draft, row->str) || log->failure)
             return false;
     }
     return true;
@@ -321,18 +321,18 @@ static GDALDatasetH open_dataset(const OgrTarget *target)
                       NULL);
 }
 
-bool ogr_write(const Survey *survey, const OgrTarget *target, GError **error)
+bool ogr_write(const Draft *draft, const OgrTarget *target, GError **error)
 {
     g_autoptr(GdalLog) log = gdal_log_new();
     GDALDatasetH dataset = open_dataset(target);
-    OGRLayerH layer = dataset ? create_layer(dataset, survey, target) : NULL;
-    bool done = layer && add_features(layer, survey, log);
+    OGRLayerH layer = dataset ? create_layer(dataset, draft, target) : NULL;
+    bool done = layer && add_features(layer, draft, log);
     done &= dataset && GDALClose(dataset) == CE_None;
     if (!cancel_check(error))
         return false;
     if (!done || log->failure)
-        return gdal_log_fail(log, error, "cannot write '%s'", survey->layer->file->shown);
+        return gdal_log_fail(log, error, "cannot write '%s'", draft->layer->file->shown);
     for (guint i = 0; i < log->warnings->len; i++)
-        table_warn(survey->layer->table, NULL, "%s", (char *)log->warnings->pdata[i]);
+        table_warn(draft->layer->table, NULL, "%s", (char *)log->warnings->pdata[i]);
     return true;
 }

@@ -49,8 +49,8 @@ typedef struct {
     bool (*check)(const SinkLayer *layer, GError **error);
     /* Reads the rows to their end. */
     bool (*write)(const SinkLayer *layer, GError **error);
-    /* Frees the file's `state` when the run turns to another file, or ends. */
-    GDestroyNotify rest;
+    /* Closes what it keeps open between layers, when the run turns to another file. */
+    void (*rest)(SinkFile *file);
     /* After the file's last layer. */
     bool (*finish)(SinkFile *file, GError **error);
     /* When everything is complete, just before the file at `path` is replaced. A server commits. */

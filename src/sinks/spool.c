@@ -34,8 +34,10 @@ Spool *spool_open(const char *path, const char *shown, guint64 offset, GError **
 
 void spool_free(Spool *self)
 {
-    if (self)
-        close(self->file);
+    if (!self)
+        return;
+    sync_file_range(self->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    close(self->file);
     g_free(self);
 }
 

@@ -195,6 +195,13 @@ static bool sync_one(const char *path)
     return file >= 0 && (fsync(file) == 0 || errno == EINVAL);
 }
 
+void place_sync(const char *place)
+{
+    g_autofree char *parent = g_path_get_dirname(place);
+    sync_one(place);
+    sync_one(parent);
+}
+
 bool staged_sync(const char *path, const char *shown, GError **error)
 {
     g_autoptr(GPtrArray) names = list(path);
@@ -249,7 +256,6 @@ static bool move_entries(const char *from, const char *to, const GPtrArray *name
         if (!move(source, target))
             return false;
     }
-    sync_one(to);
     return true;
 }
 
@@ -322,7 +328,5 @@ bool staged_publish_folder(const char *staged, const char *place, const char *sh
         for (guint i = 0; done && i < stale->len; i++)
             done = unlink(stale->pdata[i]) == 0;
     }
-    if (done)
-        sync_one(parent);
     return done || sink_fail_to_write(shown, errno, error);
 }

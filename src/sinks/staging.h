@@ -12,6 +12,9 @@ MUST_CHECK const char *place_resolve(Pool *pool, const char *path, GError **erro
 /* Whether a file, or else a folder, can be put at the resolved `place`. It changes nothing. */
 MUST_CHECK bool place_check(const char *place, const char *shown, bool folder, GError **error);
 
+/* Waits until what was moved to `place` is there on the disk too. */
+void place_sync(const char *place);
+
 typedef struct Staging Staging;
 
 /* Makes and locks the hidden folder for `place`, with any missing folders above it, and empties it

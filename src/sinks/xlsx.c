@@ -162,13 +162,13 @@ static Cell text_cell(const TableColumn *column, const Batch *batch, guint32 row
 static Cell moment_cell(const TableColumn *column, const Batch *batch, guint32 row,
                         GString *scratch)
 {
-    Moment at;
+    CivilTime at;
     if (!flat_moment(column, batch, row, &at))
         return (Cell){CELL_NONE};
     int day = duckdb_to_date((duckdb_date_struct){at.year, at.month, at.day}).days + DAY_OF_1970;
     double seconds = at.hour * 3600 + at.minute * 60 + at.second + at.microsecond / 1e6;
     if (day < FIRST_RIGHT_DAY) {
-        moment_append(scratch, &at, column->type);
+        civil_append(scratch, &at, column->type);
         return (Cell){CELL_TEXT, .value = {scratch->str, scratch->len}};
     }
     text_put_number(scratch, day + seconds / 86400);

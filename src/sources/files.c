@@ -84,6 +84,9 @@ static bool add_file(const Search *search, Input input, GError **error)
     if (search->format->list_layers != ogr_list_layers &&
         g_file_test(input.path, G_FILE_TEST_IS_DIR))
         return refuse_folder(&input, search->format, error);
+    Session *session = input.stage->session;
+    session->files_read = session->files_read ? session->files_read : pool_list(session->pool);
+    g_ptr_array_add(session->files_read, pool_printf(session->pool, "%s", input.path));
     /* Libraries read a meaning into paths that start with a name and a colon, or a tilde. */
     if (!g_path_is_absolute(input.path) && strpbrk(input.path, ":~<{"))
         input.path = pool_printf(input_pool(&input), "./%s", input.path);

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "base/cancel.h"
+#include "sinks/gpkg/triggers.h"
 #include "sql/format.h"
 
-enum { FIRST_OWN_SRS_ID = 100000, VERSION_1_4 = 10400, WAIT_FOR_EDITOR_MS = 2000 };
+enum { FIRST_OWN_SRS_ID = 100000, WAIT_FOR_EDITOR_MS = 2000 };
 
 /* As the standard gives them, in its annex C. */
 static const char base_tables[] =
@@ -56,33 +57,6 @@ static const char metadata_tables[] =
     "INSERT INTO gpkg_extensions SELECT column1, NULL, 'gpkg_metadata',"
     " 'http://www.geopackage.org/spec120/#extension_metadata', 'read-write'"
     " FROM (VALUES ('gpkg_metadata'), ('gpkg_metadata_reference'));";
-
-/* In these, 1 is the table, 2 its key and 3 its R-tree. */
-#define HAS_BOX(row) "(" row ".geom NOT NULL AND NOT ST_IsEmpty(" row ".geom))"
-#define SAME_KEY "AFTER UPDATE OF geom ON %1$s WHEN OLD.%2$s = NEW.%2$s AND "
-#define NEW_KEY "AFTER UPDATE ON %1$s WHEN OLD.%2$s != NEW.%2$s AND "
-#define FORGET "DELETE FROM %3$s WHERE id = OLD.%2$s;"
-#define NEW_BOX "ST_MinX(NEW.geom), ST_MaxX(NEW.geom), ST_MinY(NEW.geom), ST_MaxY(NEW.geom)"
-#define ENTER "INSERT OR REPLACE INTO %3$s VALUES (NEW.%2$s, " NEW_BOX ");"
-
-static const struct {
-    const char *name, *body;
-    enum { ALWAYS, BEFORE_1_4, FROM_1_4 } when;
-} index_triggers[] = {
-    {"insert", "AFTER INSERT ON %1$s WHEN " HAS_BOX("NEW") " BEGIN " ENTER},
-    {"update1", SAME_KEY HAS_BOX("NEW") " BEGIN " ENTER, BEFORE_1_4},
-    {"update2", SAME_KEY "NOT " HAS_BOX("NEW") " BEGIN " FORGET},
-    {"update3", NEW_KEY HAS_BOX("NEW") " BEGIN " FORGET ENTER, BEFORE_1_4},
-    {"update4",
-     NEW_KEY "NOT " HAS_BOX("NEW") " BEGIN DELETE FROM %3$s WHERE id IN (OLD.%2$s, NEW.%2$s);"},
-    {"update5", NEW_KEY HAS_BOX("NEW") " BEGIN " FORGET ENTER, FROM_1_4},
-    {"update6",
-     SAME_KEY HAS_BOX("NEW") " AND " HAS_BOX("OLD") " BEGIN UPDATE %3$s SET (minx, maxx, miny, "
-                                                    "maxy) = (" NEW_BOX ") WHERE id = NEW.%2$s;",
-     FROM_1_4},
-    {"update7", SAME_KEY HAS_BOX("NEW") " AND NOT " HAS_BOX("OLD") " BEGIN " ENTER, FROM_1_4},
-    {"delete", "AFTER DELETE ON %1$s WHEN OLD.geom NOT NULL BEGIN " FORGET},
-};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 
@@ -207,24 +181,28 @@ static bool make_file(Catalog *self, GError **error)
            add_metadata(self, error) && run(self, error, "COMMIT");
 }
 
-Catalog *catalog_open(const SinkFile *file, GError **error)
+Catalog *catalog_open(SinkFile *file, GError **error)
 {
-    g_autoptr(Catalog) self = g_new0(Catalog, 1);
-    self->file = file;
-    if (sqlite3_open(file->path, &self->database) != SQLITE_OK) {
-        catalog_fail(self, error);
-        return NULL;
+    Catalog *self = file->state;
+    if (!self) {
+        self = file->state = pool_new0(file->pool, Catalog);
+        *self = (Catalog){.file = file, .triggers = pool_text(file->pool)};
+        pool_keep(file->pool, file, (GDestroyNotify)catalog_rest);
     }
+    if (self->database)
+        return self;
     /* A failed run throws the file away, and publishing waits for the disk. */
-    bool ready = run(self, error, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF") &&
-                 (file->layers > 0 || make_file(self, error));
-    return ready ? g_steal_pointer(&self) : NULL;
+    bool ready =
+        (sqlite3_open(file->path, &self->database) == SQLITE_OK || catalog_fail(self, error)) &&
+        run(self, error, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF") &&
+        (file->layers > 0 || make_file(self, error));
+    return ready ? self : NULL;
 }
 
-void catalog_close(Catalog *self)
+void catalog_rest(SinkFile *file)
 {
-    sqlite3_close(self->database);
-    g_free(self);
+    if (file->state)
+        g_clear_pointer(&((Catalog *)file->state)->database, sqlite3_close);
 }
 
 /* For a CRS that WKT 1 cannot express. */
@@ -333,19 +311,6 @@ static void append_table(GString *sql, const SinkLayer *layer, const GpkgRows *r
                table->description ? table->description : "", layer->name);
 }
 
-static void append_count(GString *sql, const char *layer, int count)
-{
-    sql_append(sql, "INSERT OR REPLACE INTO gpkg_ogr_contents VALUES (%L, %d);", layer, count);
-    for (int change = 1; change >= -1; change -= 2) {
-        const char *event = change > 0 ? "insert" : "delete";
-        g_autofree char *name = g_strdup_printf("trigger_%s_feature_count_%s", event, layer);
-        sql_append(sql,
-                   "CREATE TRIGGER %I AFTER %s ON %I BEGIN UPDATE gpkg_ogr_contents SET"
-                   " feature_count = feature_count + %d WHERE lower(table_name) = lower(%L); END;",
-                   name, event, layer, change, layer);
-    }
-}
-
 static void append_geometry(GString *sql, const char *layer, const GpkgRows *rows)
 {
     Box box = rows->census.extent;
@@ -360,42 +325,44 @@ static void append_geometry(GString *sql, const char *layer, const GpkgRows *row
                dims & DIMS_M ? 2 : 0);
 }
 
-static void append_index(GString *sql, const SinkLayer *layer, gint64 version)
+static void append_index(GString *sql, const char *layer, const char *index)
 {
-    g_autofree char *name = catalog_index_name(layer->name), *index = sql_format("%I", name);
-    g_autofree char *table = sql_format("%I", layer->name);
-    g_autofree char *key = sql_format("%I", catalog_key_name(layer->table));
     sql_append(sql,
-               "CREATE VIRTUAL TABLE %s USING rtree(id, minx, maxx, miny, maxy);"
+               "CREATE VIRTUAL TABLE %I USING rtree(id, minx, maxx, miny, maxy);"
                "INSERT INTO gpkg_extensions VALUES (%L, %L, 'gpkg_rtree_index',"
                " 'http://www.geopackage.org/spec120/#extension_rtree', 'write-only');",
-               index, layer->name, GEOMETRY_NAME);
-    for (gsize i = 0; i < G_N_ELEMENTS(index_triggers); i++) {
-        if (index_triggers[i].when == (version >= VERSION_1_4 ? BEFORE_1_4 : FROM_1_4))
-            continue;
-        g_autofree char *trigger = g_strconcat(name, "_", index_triggers[i].name, NULL);
-        sql_append(sql, "CREATE TRIGGER %I ", trigger);
-        g_string_append_printf(sql, index_triggers[i].body, table, key, index);
-        g_string_append(sql, " END;");
-    }
+               index, layer, GEOMETRY_NAME);
 }
 
 bool catalog_add_layer(Catalog *self, const SinkLayer *layer, const GpkgRows *rows, GError **error)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
+    g_autofree char *index = layer->table->geometry >= 0 ? catalog_index_name(layer->name) : NULL;
     append_table(sql, layer, rows);
-    append_count(sql, layer->name, (int)rows->count);
-    if (layer->table->geometry >= 0) {
+    sql_append(sql, "INSERT OR REPLACE INTO gpkg_ogr_contents VALUES (%L, %d);", layer->name,
+               (int)rows->count);
+    if (index) {
         append_geometry(sql, layer->name, rows);
-        append_index(sql, layer, ask(self->database, 0, "PRAGMA user_version"));
+        append_index(sql, layer->name, index);
     }
+    triggers_append(self->triggers, layer->name, catalog_key_name(layer->table), index,
+                    ask(self->database, 0, "PRAGMA user_version"));
     return run(self, error, "BEGIN; %s COMMIT", sql->str);
+}
+
+bool catalog_finish(SinkFile *file, GError **error)
+{
+    Catalog *self = catalog_open(file, error);
+    return self &&
+           run(self, error, "PRAGMA writable_schema = ON; BEGIN; %s COMMIT", self->triggers->str);
 }
 
 guint32 catalog_root_page(Catalog *self, const char *table)
 {
-    return ask(self->database, 0,
-               "SELECT rootpage FROM sqlite_master WHERE type = 'table' AND name = %L", table);
+    return ask(
+        self->database, 0,
+        "SELECT rootpage FROM sqlite_master WHERE type = 'table' AND name = %L ORDER BY rowid DESC",
+        table);
 }
 
 /* SQLite would apply a log that it finds beside the new file. Its changes go into the old file

@@ -7,12 +7,18 @@
 typedef struct {
     sqlite3 *database;
     const SinkFile *file;
+    GString *triggers;
 } Catalog;
 
-/* Before the file's first layer, this makes the file: a new one, or a copy of the existing. */
-MUST_CHECK Catalog *catalog_open(const SinkFile *file, GError **error);
-void catalog_close(Catalog *catalog);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_close)
+/* The file's own, which its pool owns. Before the first layer, this makes the file: a new one, or a
+ * copy of the existing. */
+MUST_CHECK Catalog *catalog_open(SinkFile *file, GError **error);
+
+/* Closes the connection until the next catalog_open. */
+void catalog_rest(SinkFile *file);
+
+/* Adds the triggers of all layers. */
+MUST_CHECK bool catalog_finish(SinkFile *file, GError **error);
 
 /* Sets `error` from the connection's last failure, and gives false. */
 bool catalog_fail(const Catalog *catalog, GError **error);

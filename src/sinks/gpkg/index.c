@@ -4,7 +4,7 @@
 #include "sinks/floats.h"
 
 /* A node is its depth (in the root only), its number of cells, and room for the cells. */
-enum { NODE_HEADER = 4, CELL_SIZE = 24, MOST_CELLS = 51, MOST_LEVELS = 12 };
+enum { NODE_HEADER = 4, CELL_SIZE = 24, MOST_CELLS = 51, MOST_LEVELS = 12, LOOK_AHEAD = 24 };
 
 const char *const index_suffixes[] = {"_node", "_rowid", "_parent"};
 
@@ -27,8 +27,11 @@ static guint32 child_count(const Packing *self, guint level)
     return level == 0 ? self->length : self->levels[level - 1].count;
 }
 
-static Box child_box(const Packing *self, guint level, guint32 child)
+/* The rows' boxes are read in an order that has nothing to do with where they lie in memory. */
+static inline Box child_box(const Packing *self, guint level, guint32 child)
 {
+    if (level == 0 && child + LOOK_AHEAD < self->length)
+        __builtin_prefetch(&self->boxes[self->order[child + LOOK_AHEAD]]);
     return level == 0 ? self->boxes[self->order[child]] : self->levels[level - 1].boxes[child];
 }
 

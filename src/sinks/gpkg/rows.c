@@ -23,7 +23,7 @@ static guint64 put_value(const TableColumn *column, const Batch *batch, guint32 
         double real;
         guint64 bits;
     } number;
-    Moment moment;
+    CivilTime moment;
     if (vector_is_null(vector, row))
         return CODE_NULL;
     switch (column->type->id) {
@@ -44,7 +44,7 @@ static guint64 put_value(const TableColumn *column, const Batch *batch, guint32 
     case DUCKDB_TYPE_TIMESTAMP_TZ:
         if (!flat_moment(column, batch, row, &moment))
             return CODE_NULL;
-        moment_append(out, &moment, column->type);
+        civil_append(out, &moment, column->type);
         return code_of_text(out->len - start);
     default: {
         guint size,
@@ -225,8 +225,6 @@ int gpkg_rows_settle(GpkgRows *self, sqlite3 *database, const char *layer, const
     g_autofree char *sql = sql_format("UPDATE %I SET geom = settled(%I, geom) "
                                       "WHERE %I BETWEEN %d AND %d AND geom NOT NULL",
                                       layer, key, key, first, last);
-    /* No box changes, so the index stays right. */
-    sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_create_function(database, "settled", 2, SQLITE_UTF8, self, settled, NULL, NULL);
     sqlite3_progress_handler(database, 10000, is_cancelled, NULL);
     return sqlite3_exec(database, sql, NULL, NULL, NULL);

@@ -326,16 +326,10 @@ static void add_type(Walk walk, const char *name, LogicalType type, bool require
         add_value(walk, name, type, required);
 }
 
-static void text_free(void *text)
-{
-    g_string_free(text, true);
-}
-
 const ParquetSchema *parquet_schema_new(Pool *pool, const GArray *fields)
 {
     ParquetSchema *self = pool_new0(pool, ParquetSchema);
-    *self = (ParquetSchema){pool_array(pool, sizeof(Leaf)),
-                            pool_keep(pool, g_string_new(NULL), text_free)};
+    *self = (ParquetSchema){pool_array(pool, sizeof(Leaf)), pool_text(pool)};
     put_element(self, "schema", -1, fields->len, &plain_group, NULL);
     for (guint i = 0; i < fields->len; i++) {
         const Field *field = &g_array_index(fields, Field, i);
