@@ -25,8 +25,8 @@ def scattered(count):
 
 
 def indexed(path, box):
-    sql = "SELECT id FROM rtree_out_geom WHERE maxx >= {} AND maxy >= {} AND minx <= {} AND miny <= {}"
-    return sorted(key for (key,) in query(path, sql.format(*box)))
+    meets = "maxx >= {} AND maxy >= {} AND minx <= {} AND miny <= {}".format(*box)
+    return sorted(key for (key,) in query(path, f"SELECT id FROM rtree_out_geom WHERE {meets}"))
 
 
 def test_the_index_finds_the_right_rows(sanitized):

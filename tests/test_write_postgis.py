@@ -8,7 +8,10 @@ import pytest
 from outputs import config_of, files
 
 POINT = "POINT (1 2)"
-TYPES = "SELECT attname || ' ' || format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid = '{}'::regclass AND attnum > 0 ORDER BY attnum"
+TYPES = (
+    "SELECT attname || ' ' || format_type(atttypid, atttypmod) FROM pg_attribute"
+    " WHERE attrelid = '{}'::regclass AND attnum > 0 ORDER BY attnum"
+)
 
 
 def test_every_type_arrives(sanitized, postgis):
@@ -83,7 +86,8 @@ def test_a_config_may_read_the_table_that_it_replaces(project, postgis):
 
 def test_append_fits_the_rows_to_the_table(sanitized, postgis):
     postgis.execute(
-        "CREATE TABLE out (id serial, n integer, name varchar(3), shape geometry(MultiPoint, 32633));"
+        "CREATE TABLE out (id serial, n integer, name varchar(3),"
+        " shape geometry(MultiPoint, 32633));"
         "INSERT INTO out (n) VALUES (0)"
     )
 
@@ -123,7 +127,8 @@ def test_upsert_updates_by_key_and_adds_the_rest(project, postgis, first_mode):
 @pytest.mark.parametrize("value", ["if(i = 2999, error('quack'), i)", "-i"])
 def test_a_failed_run_leaves_every_table_and_file_as_it_was(sanitized, postgis, value):
     postgis.execute(
-        "CREATE TABLE a AS SELECT 'old' AS v; CREATE TABLE c (v bigint CONSTRAINT quack CHECK (v >= 0))"
+        "CREATE TABLE a AS SELECT 'old' AS v;"
+        "CREATE TABLE c (v bigint CONSTRAINT quack CHECK (v >= 0))"
     )
     config = config_of(sanitized, postgis.url, rows=3000)
     config["layers"] = [

@@ -6,6 +6,7 @@
 #include "sinks/table.h"
 
 typedef enum {
+    FORMAT_PLAIN = 0,
     FORMAT_MANY_LAYERS = 1 << 0, /* without it, several layers make a folder of files */
     FORMAT_ADDS_LAYERS = 1 << 1, /* with `overwrite: false`, to the file that is there */
     FORMAT_REPLACES = 1 << 2,    /* with `overwrite: false` too, a file of the same name */

@@ -6,16 +6,24 @@ enum { REQUIRED, OPTIONAL, REPEATED };
 enum { MOST_NESTING = 60 };
 
 /* The members of LogicalType and of TimeUnit; and ConvertedType, which old readers go by. */
-enum { AS_STRING = 1, AS_MAP, AS_LIST, AS_DECIMAL = 5, AS_DATE, AS_TIME, AS_TIMESTAMP };
+enum {
+    AS_STRING = 1,
+    AS_MAP = 2,
+    AS_LIST = 3,
+    AS_DECIMAL = 5,
+    AS_DATE = 6,
+    AS_TIME = 7,
+    AS_TIMESTAMP = 8
+};
 enum { AS_INTEGER = 10, AS_JSON = 12, AS_UUID = 14 };
 enum { MILLIS = 1, MICROS, NANOS };
 enum {
     OLD_NONE = -1,
-    OLD_UTF8,
-    OLD_MAP,
+    OLD_UTF8 = 0,
+    OLD_MAP = 1,
     OLD_LIST = 3,
     OLD_DECIMAL = 5,
-    OLD_DATE,
+    OLD_DATE = 6,
     OLD_TIME_MICROS = 8
 };
 enum {

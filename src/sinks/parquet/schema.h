@@ -5,13 +5,13 @@
 #include "sinks/table.h"
 
 typedef enum {
-    STORED_BOOLEAN,
-    STORED_INT32,
-    STORED_INT64,
+    STORED_BOOLEAN = 0,
+    STORED_INT32 = 1,
+    STORED_INT64 = 2,
     STORED_FLOAT = 4,
-    STORED_DOUBLE,
-    STORED_BYTES,
-    STORED_FIXED,
+    STORED_DOUBLE = 5,
+    STORED_BYTES = 6,
+    STORED_FIXED = 7
 } Stored;
 
 /* One level on the way from a column down to a leaf. */

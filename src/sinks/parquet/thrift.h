@@ -6,13 +6,13 @@
 
 typedef enum {
     THRIFT_TRUE = 1,
-    THRIFT_FALSE,
-    THRIFT_BYTE,
+    THRIFT_FALSE = 2,
+    THRIFT_BYTE = 3,
     THRIFT_I32 = 5,
-    THRIFT_I64,
+    THRIFT_I64 = 6,
     THRIFT_BINARY = 8,
-    THRIFT_LIST,
-    THRIFT_STRUCT = 12,
+    THRIFT_LIST = 9,
+    THRIFT_STRUCT = 12
 } ThriftType;
 
 /* A struct that is being written. Its fields must come in rising order, at most 15 apart. */
