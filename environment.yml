@@ -16,6 +16,8 @@ dependencies:
   - yaml
   - json-c
   - libcurl
+  - libpq
+  - zstd
   - libmicrohttpd
   # Tools. `make install` leaves out what follows.
   - c-compiler

@@ -32,6 +32,8 @@ requirements:
     - yaml
     - json-c
     - libcurl
+    - libpq
+    - zstd
     - libmicrohttpd
   run:
     - libduckdb 1.5.1.*
