@@ -45,8 +45,8 @@ static void define(OGRFieldDefnH field, const Span *span)
 static bool write_layer(const SinkLayer *layer, GError **error)
 {
     const Table *table = layer->table;
-    g_autoptr(Draft) draft = draft_take(layer, error);
-    if (!draft || !draft_require_one_kind(draft, error) || !copy_existing(layer->file, error))
+    g_autoptr(OgrDraft) draft = ogr_draft_take(layer, error);
+    if (!draft || !ogr_draft_require_one_kind(draft, error) || !copy_existing(layer->file, error))
         return false;
     bool wide = false, zoned = false, local = false;
     for (guint i = 0; i < table->columns->len; i++) {

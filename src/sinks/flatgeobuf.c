@@ -3,7 +3,7 @@
 
 static bool write_layer(const SinkLayer *layer, GError **error)
 {
-    g_autoptr(Draft) draft = draft_take(layer, error);
+    g_autoptr(OgrDraft) draft = ogr_draft_take(layer, error);
     if (!draft)
         return false;
     /* The index has no place for a row without a shape. */

@@ -119,7 +119,7 @@ static void span_add(Span *span, const SqlType *type, Bytes item)
     }
 }
 
-static bool survey_row(Draft *self, Bytes encoded)
+static bool survey_row(OgrDraft *self, Bytes encoded)
 {
     const Table *table = self->layer->table;
     const char *at = encoded.data;
@@ -136,7 +136,7 @@ static bool survey_row(Draft *self, Bytes encoded)
            fwrite(encoded.data, encoded.size, 1, self->scratch) == 1;
 }
 
-static bool survey_rows(Draft *self, GError **error)
+static bool survey_rows(OgrDraft *self, GError **error)
 {
     const SinkLayer *layer = self->layer;
     g_autoptr(Batch) batch = NULL;
@@ -151,12 +151,12 @@ static bool survey_rows(Draft *self, GError **error)
     return false;
 }
 
-Draft *draft_take(const SinkLayer *layer, GError **error)
+OgrDraft *ogr_draft_take(const SinkLayer *layer, GError **error)
 {
-    g_autoptr(Draft) self = g_new0(Draft, 1);
+    g_autoptr(OgrDraft) self = g_new0(OgrDraft, 1);
     g_autofree char *folder = g_path_get_dirname(layer->file->path);
     g_autofree char *path = g_build_filename(folder, "rows", NULL);
-    *self = (Draft){layer, CENSUS_EMPTY, .spans = g_new0(Span, layer->table->columns->len + 1)};
+    *self = (OgrDraft){layer, CENSUS_EMPTY, .spans = g_new0(Span, layer->table->columns->len + 1)};
     if (!(self->scratch = fopen(path, "w+be"))) {
         sink_fail_to_write(layer->file->shown, errno, error);
         return NULL;
@@ -165,7 +165,7 @@ Draft *draft_take(const SinkLayer *layer, GError **error)
     return survey_rows(self, error) ? g_steal_pointer(&self) : NULL;
 }
 
-void draft_free(Draft *self)
+void ogr_draft_free(OgrDraft *self)
 {
     if (self->scratch)
         fclose(self->scratch);
@@ -173,7 +173,7 @@ void draft_free(Draft *self)
     g_free(self);
 }
 
-bool draft_require_one_kind(const Draft *self, GError **error)
+bool ogr_draft_require_one_kind(const OgrDraft *self, GError **error)
 {
     ShapeType type = census_type(&self->census);
     g_autofree char *found = census_describe(&self->census);
@@ -217,7 +217,7 @@ static OGRSpatialReferenceH reference_of(const Crs *crs)
     return reference;
 }
 
-static OGRLayerH create_layer(GDALDatasetH dataset, const Draft *draft, const OgrTarget *target)
+static OGRLayerH create_layer(GDALDatasetH dataset, const OgrDraft *draft, const OgrTarget *target)
 {
     const Table *table = draft->layer->table;
     Dims dims = census_dims(&draft->census);
@@ -267,7 +267,7 @@ static void set_value(OGRFeatureH feature, int index, const SqlType *type, Bytes
 }
 
 /* The shape with the layer's type and dimensions. */
-static bool set_shape(OGRFeatureH feature, const Draft *draft, Shape shape)
+static bool set_shape(OGRFeatureH feature, const OgrDraft *draft, Shape shape)
 {
     g_autoptr(GByteArray) filled = g_byte_array_new(), multi = g_byte_array_new();
     if (shape_dims(shape) != census_dims(&draft->census)) {
@@ -284,7 +284,7 @@ static bool set_shape(OGRFeatureH feature, const Draft *draft, Shape shape)
            OGR_F_SetGeometryDirectly(feature, geometry) == OGRERR_NONE;
 }
 
-static bool add_feature(OGRLayerH layer, const Draft *draft, const char *at)
+static bool add_feature(OGRLayerH layer, const OgrDraft *draft, const char *at)
 {
     const Table *table = draft->layer->table;
     OGRFeatureH feature = OGR_F_Create(OGR_L_GetLayerDefn(layer));
@@ -298,7 +298,7 @@ static bool add_feature(OGRLayerH layer, const Draft *draft, const char *at)
     return added;
 }
 
-static bool add_features(OGRLayerH layer, const Draft *draft, const GdalLog *log)
+static bool add_features(OGRLayerH layer, const OgrDraft *draft, const GdalLog *log)
 {
     g_autoptr(GString) row = g_string_new(NULL);
     for (guint64 i = 0; i < draft->rows; i++) {
@@ -321,7 +321,7 @@ static GDALDatasetH open_dataset(const OgrTarget *target)
                       NULL);
 }
 
-bool ogr_write(const Draft *draft, const OgrTarget *target, GError **error)
+bool ogr_write(const OgrDraft *draft, const OgrTarget *target, GError **error)
 {
     g_autoptr(GdalLog) log = gdal_log_new();
     GDALDatasetH dataset = open_dataset(target);

@@ -8,7 +8,7 @@
 #include "sinks/flatten.h"
 #include "sinks/sink.h"
 
-/* Makes a flat table ready for draft_take. Texts are cut to `longest_text` bytes, which is for the
+/* Makes a flat table ready for ogr_draft_take. Texts are cut to `longest_text` bytes, which is for the
  * caller to report. */
 void ogr_plan(Table *table, gsize longest_text);
 
@@ -32,15 +32,15 @@ typedef struct {
     Span *spans;
     guint64 rows;
     FILE *scratch;
-} Draft;
+} OgrDraft;
 
 /* Reads the layer's rows. */
-MUST_CHECK Draft *draft_take(const SinkLayer *layer, GError **error);
-void draft_free(Draft *draft);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
+MUST_CHECK OgrDraft *ogr_draft_take(const SinkLayer *layer, GError **error);
+void ogr_draft_free(OgrDraft *draft);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OgrDraft, ogr_draft_free)
 
 /* Refuses a layer that mixes points, lines and polygons, or holds collections. */
-MUST_CHECK bool draft_require_one_kind(const Draft *draft, GError **error);
+MUST_CHECK bool ogr_draft_require_one_kind(const OgrDraft *draft, GError **error);
 
 typedef struct {
     const char *driver, *path;
@@ -52,4 +52,4 @@ typedef struct {
 } OgrTarget;
 
 /* Writes the surveyed rows. GDAL's warnings become the layer's. */
-MUST_CHECK bool ogr_write(const Draft *draft, const OgrTarget *target, GError **error);
+MUST_CHECK bool ogr_write(const OgrDraft *draft, const OgrTarget *target, GError **error);

@@ -119,9 +119,9 @@ static void define(OGRFieldDefnH field, const Span *span)
 static bool write_files(const SinkLayer *layer, const char *path, GError **error)
 {
     static const char *const options[] = {"ENCODING=UTF-8", NULL};
-    g_autoptr(Draft) draft = draft_take(layer, error);
+    g_autoptr(OgrDraft) draft = ogr_draft_take(layer, error);
     OgrTarget target = {"ESRI Shapefile", path, false, options, wkbUnknown, define};
-    return draft && draft_require_one_kind(draft, error) && ogr_write(draft, &target, error);
+    return draft && ogr_draft_require_one_kind(draft, error) && ogr_write(draft, &target, error);
 }
 
 static const char *const companions[] = {".shx", ".dbf", ".prj", ".cpg", ".qix",
