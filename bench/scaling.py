@@ -131,13 +131,17 @@ def heavy(args: argparse.Namespace) -> Iterator[Row]:
     with tempfile.TemporaryDirectory(dir=args.data) as name:
         folder = Path(name)
         source = make(args, folder / "blobs.gpkg", blobs(2000, 5000, 50))
-        jobs = {
+        jobs: dict[str, tuple[list[dict[str, str]], dict[str, object]]] = {
             "buffer 2,000 polygons of 5,000 vertices": ([source], {"type": "buffer", "distance": 5})
         }
         scattered = make(args, folder / "points.gpkg", points(100_000))
         for vertices in (500, 500_000):
             zone = make(args, folder / f"zone{vertices}.gpkg", blobs(1, vertices, 10_000))
-            join = {"type": "spatial_join", "source": zone["id"], "fields": {"zone": "id"}}
+            join: dict[str, object] = {
+                "type": "spatial_join",
+                "source": zone["id"],
+                "fields": {"zone": "id"},
+            }
             jobs[f"100,000 points in one polygon of {vertices:,} vertices"] = (
                 [scattered, zone],
                 join,

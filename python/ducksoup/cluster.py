@@ -37,7 +37,7 @@ def run_tasks(
     done = call(["split", *flags(partitions=partitions), *arguments], cwd)
     run_id = uuid.uuid4().hex
     futures: dict[str, distributed.Future] = {}
-    of_job = defaultdict(list)
+    of_job: dict[str, list[distributed.Future]] = defaultdict(list)
     for task in json.loads(done.stdout) if done.returncode == 0 else []:
         for job in set(task["needs"]) - futures.keys():
             futures[job] = client.submit(all, of_job[job], key=f"wait-{run_id}-{job}")

@@ -71,7 +71,7 @@ def call(arguments: Sequence[str], cwd: str) -> Done:
 
 def outcome(done: Done, text: str) -> Any:
     """The JSON in `text`, with its warnings given and its errors raised."""
-    result = json.loads(text) if text else {}
+    result: Any = json.loads(text) if text else {}
     for warning in result.get("warnings", []):
         warnings.warn(warning["text"].removeprefix("warning: ").rstrip(), DataWarning, stacklevel=3)
     if done.returncode == 0:

@@ -8,8 +8,8 @@
 #include "sinks/flatten.h"
 #include "sinks/sink.h"
 
-/* Makes a flat table ready for ogr_draft_take. Texts are cut to `longest_text` bytes, which is for the
- * caller to report. */
+/* Makes a flat table ready for ogr_draft_take. Texts are cut to `longest_text` bytes, which is for
+ * the caller to report. */
 void ogr_plan(Table *table, gsize longest_text);
 
 /* The size of the longest start of `text` that has whole characters and at most `most` bytes. */

@@ -26,8 +26,7 @@ static void test_confinement(void)
     confine_to(allowed);
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_assert_cmpint(place_resolve(pool, cases[i].path, &error) != NULL, ==,
-                        cases[i].inside);
+        g_assert_cmpint(place_resolve(pool, cases[i].path, &error) != NULL, ==, cases[i].inside);
         g_assert_true(cases[i].inside || strstr(error->message, "is outside the project folder"));
     }
     g_assert_true(g_unlink("project/link") == 0 && g_rmdir("project") == 0 &&
