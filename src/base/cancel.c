@@ -1,37 +1,36 @@
 #include "base/cancel.h"
 
-#include <stdatomic.h>
-
 enum { WORKING, REQUESTED, TOO_LATE };
-static atomic_int state;
-static GError *_Atomic cause;
+static int state;
+static GError *cause;
 
 void cancel_request(void)
 {
-    atomic_compare_exchange_strong(&state, &(int){WORKING}, REQUESTED);
+    g_atomic_int_compare_and_exchange(&state, WORKING, REQUESTED);
 }
 
 void cancel_request_for(GError *reason)
 {
-    if (state != WORKING || !atomic_compare_exchange_strong(&cause, &(GError *){NULL}, reason))
+    if (g_atomic_int_get(&state) != WORKING ||
+        !g_atomic_pointer_compare_and_exchange(&cause, NULL, reason))
         g_error_free(reason);
     cancel_request();
 }
 
 void cancel_reset(void)
 {
-    g_autoptr(GError) old = atomic_exchange(&cause, NULL);
-    state = WORKING;
+    g_autoptr(GError) old = g_atomic_pointer_exchange(&cause, NULL);
+    g_atomic_int_set(&state, WORKING);
 }
 
 bool cancel_is_requested(void)
 {
-    return state == REQUESTED;
+    return g_atomic_int_get(&state) == REQUESTED;
 }
 
 bool cancel_pass_last_chance(GError **error)
 {
-    atomic_compare_exchange_strong(&state, &(int){WORKING}, TOO_LATE);
+    g_atomic_int_compare_and_exchange(&state, WORKING, TOO_LATE);
     return cancel_check(error);
 }
 
@@ -39,8 +38,9 @@ bool cancel_check(GError **error)
 {
     if (!cancel_is_requested())
         return true;
-    if (cause)
-        g_propagate_error(error, g_error_copy(cause));
+    const GError *reason = g_atomic_pointer_get(&cause);
+    if (reason)
+        g_propagate_error(error, g_error_copy(reason));
     else
         g_set_error_literal(error, DUCKSOUP_ERROR, ERROR_CANCELLED, "interrupted");
     return false;

@@ -18,7 +18,7 @@ typedef struct {
 } Loop;
 
 static atomic_uint thread_count;
-static atomic_uint busy_cores;
+static int busy_cores;
 static _Thread_local guint claims;
 
 guint parallel_threads(void)
@@ -36,13 +36,13 @@ void parallel_set_threads(guint count)
 void parallel_claim_core(void)
 {
     if (claims++ == 0)
-        busy_cores++;
+        g_atomic_int_inc(&busy_cores);
 }
 
 void parallel_release_core(void)
 {
     if (--claims == 0)
-        busy_cores--;
+        g_atomic_int_add(&busy_cores, -1);
 }
 
 static void loop_clear(void *data)
@@ -71,8 +71,9 @@ static void help(void *data, void *unused);
 static void loop_invite_helper(Loop *loop)
 {
     static GThreadPool *pool;
-    guint busy = busy_cores;
-    if (busy >= parallel_threads() || !atomic_compare_exchange_strong(&busy_cores, &busy, busy + 1))
+    int busy = g_atomic_int_get(&busy_cores);
+    if (busy >= (int)parallel_threads() ||
+        !g_atomic_int_compare_and_exchange(&busy_cores, busy, busy + 1))
         return;
     if (g_once_init_enter_pointer(&pool)) {
         /* Threads stay, and with them their GEOS and PROJ caches. */
@@ -121,13 +122,13 @@ bool parallel_for(gsize count, ParallelBody body, void *data, GError **error)
     parallel_claim_core();
     loop_work(loop);
     /* While this thread only waits, a helper's inner loop may have its core. */
-    busy_cores--;
+    g_atomic_int_add(&busy_cores, -1);
     g_mutex_lock(&loop->lock);
     while (loop->helping > 0)
         g_cond_wait(&loop->idle, &loop->lock);
     GError *failure = g_steal_pointer(&loop->error);
     g_mutex_unlock(&loop->lock);
-    busy_cores++;
+    g_atomic_int_inc(&busy_cores);
     parallel_release_core();
 
     g_atomic_rc_box_release_full(loop, loop_clear);

@@ -27,8 +27,8 @@ static const char *const zoo[] = {
     "MULTILINESTRING (EMPTY, (0 0, 1 1))",
     "MULTIPOLYGON (EMPTY, ((0 0, 3 0, 3 3, 0 0)), ((1 0, 4 0, 4 3, 1 0)))",
     "GEOMETRYCOLLECTION EMPTY",
-    "GEOMETRYCOLLECTION (POINT EMPTY, GEOMETRYCOLLECTION (LINESTRING (0 0, 1 1), POLYGON EMPTY), "
-    "POLYGON ((0 0, 1 0, 1 1, 0 0)))",
+    ("GEOMETRYCOLLECTION (POINT EMPTY, GEOMETRYCOLLECTION (LINESTRING (0 0, 1 1), POLYGON EMPTY), "
+     "POLYGON ((0 0, 1 0, 1 1, 0 0)))"),
 };
 
 /* A line inside a MULTIPOINT, collections 40 deep, and a polygon with a hole of no vertices. */
