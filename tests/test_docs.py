@@ -56,7 +56,7 @@ def test_example(name, steps, request, tmp_path):
         case["steps"][0]["url"] = local.geturl()
         case["env"] = {"TMPDIR": str(tmp_path), "no_proxy": "*"}
     assert (
-        check.run_case(case, tmp_path, argparse.Namespace(program=PROGRAM, reference=False)) == ""
+        check.run_case(case, tmp_path, argparse.Namespace(program=PROGRAM, reference=False, flag=[])) == ""
     )
 
 

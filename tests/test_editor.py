@@ -1,5 +1,6 @@
 """The editor's server through its API, and its page through the tests in web/tests."""
 
+import contextlib
 import http.client
 import json
 import os
@@ -47,8 +48,12 @@ class Server:
         return state["report"]
 
     def workers(self):
-        tasks = Path(f"/proc/{self.process.pid}/task")
-        return [int(p) for task in tasks.iterdir() for p in (task / "children").read_text().split()]
+        found = []
+        for task in Path(f"/proc/{self.process.pid}/task").iterdir():
+            # The thread of a closed connection may end meanwhile.
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                found += map(int, (task / "children").read_text().split())
+        return found
 
     def stop(self):
         self.process.terminate()

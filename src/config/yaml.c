@@ -1,6 +1,7 @@
 /* Builds nodes from libyaml's events. */
 #include <yaml.h>
 
+#include "base/words.h"
 #include "config/node.h"
 
 /* A node with what it would amount to if its aliases were written out. */
@@ -81,11 +82,12 @@ static bool account_for(Builder *self, gsize values, gsize bytes, guint depth, G
     if (depth > CONFIG_MAX_NESTING)
         return fail_at(error, event_place(self), "the config is nested more than %d levels deep",
                        CONFIG_MAX_NESTING);
-    if (self->values > CONFIG_MAX_VALUES || self->bytes > CONFIG_MAX_EXPANDED_BYTES)
-        return fail_at(error, event_place(self),
-                       "with its aliases written out, the config has more than %d values or %d MB",
-                       CONFIG_MAX_VALUES, CONFIG_MAX_EXPANDED_BYTES >> 20);
-    return true;
+    if (self->values <= CONFIG_MAX_VALUES && self->bytes <= CONFIG_MAX_EXPANDED_BYTES)
+        return true;
+    g_autofree char *most = words_number(CONFIG_MAX_VALUES);
+    return fail_at(error, event_place(self),
+                   "with its aliases written out, the config has more than %s values or %d MB",
+                   most, CONFIG_MAX_EXPANDED_BYTES >> 20);
 }
 
 /* A key that is there already keeps its position; it gets the new value unless that is merged. */

@@ -23,19 +23,30 @@ static Relation *table_named(const Relation *reader, const char *name)
     return found;
 }
 
+static bool has_repeats(const GPtrArray *names)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < names->len; i++)
+        g_hash_table_add(seen, g_ascii_strdown(names->pdata[i], -1));
+    return g_hash_table_size(seen) < names->len;
+}
+
 SelectTables select_tables_find(Relation *reader, const GPtrArray *names, int first)
 {
     Pool *pool = relation_pool(reader);
     GPtrArray *relations = pool_list(pool);
     g_autoptr(GString) with = g_string_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    /* Our rows stream by once. A repeated name, even of the query's own WITH, may read them again.
+     */
+    const char *kept = has_repeats(names) ? "MATERIALIZED" : "";
     for (guint i = 0; i < names->len; i++) {
         Relation *table = table_named(reader, names->pdata[i]);
         if (!table || !g_hash_table_add(seen, g_ascii_strdown(names->pdata[i], -1)))
             continue;
         table = relation_visible(relation_view(table, reader->stage), true);
-        sql_append(with, "%s %I AS (FROM ds_rows(%d)) ", with->len > 0 ? "," : "WITH",
-                   (char *)names->pdata[i], first + (int)relations->len);
+        sql_append(with, "%s %I AS %s (FROM ds_rows(%d)) ", with->len > 0 ? "," : "WITH",
+                   (char *)names->pdata[i], kept, first + (int)relations->len);
         g_ptr_array_add(relations, table);
         relation_reads(reader, table);
         for (int column = 0; column < relation_width(table); column++)

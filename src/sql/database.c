@@ -24,8 +24,8 @@ static const char *const settings[][2] = {
     {"autoinstall_known_extensions", "false"},
     {"autoload_known_extensions", "false"},
     /* The first turns a long IN list into a join, which scrambles rows. The second runs a later
-     * filter before an earlier one. */
-    {"disabled_optimizers", "in_clause,filter_pushdown"},
+     * filter before an earlier one. The third reads the rows of a window twice. */
+    {"disabled_optimizers", "in_clause,filter_pushdown,window_self_join"},
 };
 
 enum { LEAST_MEMORY = 128 << 20 };

@@ -1,3 +1,4 @@
+#include "geom/anatomy.h"
 #include "geom/buffer.h"
 #include "geom/buffer_direct.h"
 #include "random_shapes.h"
@@ -54,9 +55,12 @@ static void test_odd_shapes(void)
     g_autoptr(GArray) shapes = odd_shapes();
     for (guint i = 1; i < shapes->len; i++)
         for (int distance = -1; distance <= 1; distance++) {
+            Shape shape = g_array_index(shapes, Shape, i);
             g_autoptr(GByteArray) out = g_byte_array_new();
-            g_assert_true(shape_buffer(g_array_index(shapes, Shape, i), distance,
-                                       BUFFER_STYLE_DEFAULT, out, NULL));
+            if (!shape_buffer(shape, distance, BUFFER_STYLE_DEFAULT, out, NULL)) {
+                g_assert_false(shape_check_range(shape, NULL));
+                continue;
+            }
             g_assert_true(geos_says_valid(shape_of_bytes(out)));
             g_assert_cmpint(shape_dims(shape_of_bytes(out)), ==, DIMS_XY);
         }

@@ -92,3 +92,44 @@
   steps:
     - {type: sql, query: SELECT * FROM pnds}
   error: ["'pnds'", "did you mean 'ponds'"]
+
+- name: a join of the rows with themselves, under a LIMIT
+  inputs: *town
+  steps:
+    - type: sql
+      query: SELECT a.name, b.name AS other FROM input a JOIN input b ON a.pond < b.pond LIMIT 5
+  expect:
+    out: |
+      name | other
+      Ada  | Cy
+
+- name: a recursive query reads the rows in every round
+  inputs: *town
+  steps:
+    - type: sql
+      query: |
+        WITH RECURSIVE walk(at_pond) AS (
+          SELECT 1 UNION ALL SELECT at_pond + 1 FROM walk JOIN input ON pond = at_pond)
+        FROM walk
+  expect:
+    out: |
+      at_pond:int
+      1
+      2
+      3
+
+- name: an aggregate over a partition, in an expression
+  inputs:
+    ducks: |
+      pond | crumbs:int
+      b    | 1
+      a    | 2
+      b    | 3
+  steps:
+    - {type: attributes, columns: [{to: share, expr: 100 * crumbs / sum(crumbs) OVER (PARTITION BY pond)}]}
+    - {type: filter, where: count(*) OVER (PARTITION BY pond) > 1}
+  expect:
+    out: |
+      pond | crumbs:int | share:real
+      b    | 1          | 25
+      b    | 3          | 75
