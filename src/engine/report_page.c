@@ -20,6 +20,7 @@ static const char head[] =
     "table{border-collapse:collapse;width:100%;font-variant-numeric:tabular-nums}\n"
     "td,th{padding:.3rem .6rem;text-align:left;border-bottom:1px solid var(--line)}"
     "th{font-weight:500;font-size:.85rem}.n{text-align:right;white-space:nowrap}\n"
+    ".flow{table-layout:fixed}.flow th:first-child{width:36%}.flow th.n{width:11%}\n"
     ".flow td:first-child{position:relative;padding-left:1.8rem}\n"
     ".flow td:first-child::before{content:'';position:absolute;left:.7rem;top:0;bottom:-1px;"
     "border-left:2px solid var(--line)}\n"
@@ -84,7 +85,7 @@ static void append_flows(GString *out, const json_object *stages)
             append(out,
                    "<h2>Pipeline %s</h2>\n<table class=\"flow\"><tr><th>Stage<th class=\"n\">In"
                    "<th class=\"n\">Out<th class=\"n\">Rejected<th>Counted"
-                   "<th class=\"n\">Seconds of work</tr>\n",
+                   "<th class=\"n\">CPU seconds</tr>\n",
                    json_text(stage, "pipeline"));
         }
         pipeline = number;
