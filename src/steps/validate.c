@@ -117,6 +117,15 @@ static bool finish(Relation *self, GError **error)
                                    failed->first ? failed->first : "");
     }
     g_autofree char *rows = words_count(state->failed_rows, "row");
+    /* A preview is where one looks for the rows that fail. */
+    if (self->stage->session->previewing) {
+        g_string_truncate(list, list->len - strlen("; "));
+        stage_warn(
+            self->stage, node_place_of(self->stage->node, "max_faults"), list->str,
+            "a run will stop: %s failed validation, and 'max_faults' allows %" G_GINT64_FORMAT,
+            rows, allowed);
+        return true;
+    }
     g_set_error(error, DUCKSOUP_ERROR, ERROR_VALIDATION,
                 "%s failed validation, and 'max_faults' allows %" G_GINT64_FORMAT, rows, allowed);
     error_add_place(error, node_place_of(self->stage->node, "max_faults"));
