@@ -156,10 +156,13 @@ bool run_progress(const Run *run, Progress *progress)
         const Stage *stage = part->stage;
         gint64 done = stage->work_done, total = stage->work_total;
         bool reads = part->kind == PART_SOURCE;
-        if (part->pipeline == writing->pipeline && done > 0 && done < total)
-            *progress = (Progress){(double)done / (double)total, stage->title,
-                                   reads ? stage->result->rows : (guint64)done,
-                                   reads || !stage->work_noun ? "row" : stage->work_noun};
+        bool named = !reads && stage->work_noun;
+        if (part->pipeline != writing->pipeline || done >= total || (done == 0 && !named))
+            continue;
+        *progress = (Progress){(double)done / (double)total, stage->title,
+                               reads ? stage->result->rows : (guint64)done,
+                               named ? stage->work_noun : "row"};
+        progress->total = named ? (guint64)total : 0;
     }
     return true;
 }
