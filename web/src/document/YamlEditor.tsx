@@ -30,6 +30,7 @@ const followCursor = EditorView.updateListener.of(({ selectionSet, view, state }
 const extensions = () => [
   yaml(),
   lineNumbers(),
+  EditorView.lineWrapping,
   highlightActiveLine(),
   autocompletion({ override: [completeYaml], icons: false }),
   keymap.of([indentWithTab, ...searchKeymap]),

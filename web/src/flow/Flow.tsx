@@ -1,4 +1,4 @@
-import { DatabasePlus, GitBranch, Plus, Settings2, Upload } from "lucide-react";
+import { GitBranch, Plus, Settings2, Upload } from "lucide-react";
 import { Fragment } from "react";
 import { useDocument } from "../document/store.ts";
 import { addLayer } from "../model/actions.ts";
@@ -72,8 +72,13 @@ export function Flow() {
       <div className="bar">
         <PipelineMenu />
         <span className="grow" />
-        <button type="button" className="button quiet" onClick={openSourceDialog}>
-          <DatabasePlus /> Add source
+        <button
+          type="button"
+          className="button quiet"
+          aria-label="Add a source"
+          onClick={openSourceDialog}
+        >
+          <Plus /> Source
         </button>
         <IconButton
           icon={Settings2}

@@ -1,6 +1,6 @@
 import { type KeyboardEvent, useEffect, useRef } from "react";
 import { moveStep, removeNode } from "../model/actions.ts";
-import type { FlowNode } from "../model/pipeline.ts";
+import { type FlowNode, isSideLayer } from "../model/pipeline.ts";
 import { select, useNode, usePipeline } from "../model/selection.ts";
 import { ProblemIcon } from "../problems/ProblemNote.tsx";
 import { blocks, useProblems, worst } from "../problems/problems.ts";
@@ -53,6 +53,7 @@ export function NodeButton({ node, small }: { node: FlowNode; small?: boolean })
       className={`node ${small ? "pill" : "card"} ${node.kind} ${problem?.severity ?? ""}`}
       data-node={node.id}
       data-group={node.type?.group}
+      data-side={isSideLayer(node) || undefined}
       aria-current={current}
       title={`${title}\n${summary}`}
       draggable={movable}

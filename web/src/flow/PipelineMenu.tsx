@@ -1,4 +1,4 @@
-import { ChevronDown, Plus, Workflow } from "lucide-react";
+import { ChevronDown, Plus } from "lucide-react";
 import { useState } from "react";
 import { useDocument } from "../document/store.ts";
 import { addPipeline } from "../model/actions.ts";
@@ -67,7 +67,6 @@ export function PipelineMenu() {
   const total = useDocument((state) => pipelinesOf(state.tree).length);
   const face = (
     <>
-      <Workflow />
       <strong className="clip">{name}</strong>
       {total > 1 && <small>{`${index + 1}/${total}`}</small>}
       <ChevronDown />

@@ -5,11 +5,12 @@ import { count, number } from "../ui/words.ts";
 function matching({ rows_in = 0, tallies }: Count) {
   const missed = tallies.unmatched ?? tallies.dropped;
   if (missed === undefined) return null;
+  if (missed === 0) return <small>all matched</small>;
   return (
     <small>
       {number(rows_in - missed)} matched
       <br />
-      <span className={missed > 0 ? "missed" : ""}>{number(missed)} unmatched</span>
+      <span className="missed">{number(missed)} unmatched</span>
     </small>
   );
 }

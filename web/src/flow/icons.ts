@@ -14,7 +14,7 @@ import {
   Shapes,
   SquareFunction,
 } from "lucide-react";
-import type { FlowNode, NodeKind } from "../model/pipeline.ts";
+import { type FlowNode, isSideLayer, type NodeKind } from "../model/pipeline.ts";
 
 const OF_KIND: Record<NodeKind, LucideIcon> = {
   settings: Settings2,
@@ -36,7 +36,9 @@ const OF_GROUP: Record<string, LucideIcon> = {
 
 export const iconOfGroup = (group = "") => OF_GROUP[group] ?? Box;
 
-export function iconOf({ kind, type }: FlowNode): LucideIcon {
+export function iconOf(node: FlowNode): LucideIcon {
+  const { kind, type } = node;
+  if (isSideLayer(node)) return OF_KIND.layer;
   if (type?.options.some((option) => option.kind === "id")) return GitBranch;
   return type ? iconOfGroup(type.group) : OF_KIND[kind];
 }

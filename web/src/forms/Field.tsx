@@ -1,12 +1,16 @@
 import { Plus } from "lucide-react";
-import type { ReactNode } from "react";
+import type { MouseEvent, ReactNode } from "react";
+import { flushSync } from "react-dom";
 import { ProblemNotes } from "../problems/ProblemNote.tsx";
 import { useProblemsUnder, worst } from "../problems/problems.ts";
 import { Control, type ControlProps, type FormOption, labelOf } from "./Control.tsx";
+import { formHelp } from "./help.ts";
 import { RecordList } from "./RecordList.tsx";
 import { keyIn, type Slot } from "./slot.ts";
 import { ValueList, ValueMap } from "./ValueList.tsx";
 import "./forms.css";
+
+export const INPUTS = "input, select, .cm-content";
 
 export function AnyControl(props: ControlProps) {
   const { option, slot } = props;
@@ -55,7 +59,7 @@ export function Field({ option, slot, quiet, children }: Props) {
         </>
       )}
       <ProblemNotes problems={shown} />
-      {option.help && <p className="help">{option.help}</p>}
+      {option.help && <p className="help">{formHelp(option)}</p>}
     </div>
   );
 }
@@ -76,9 +80,19 @@ export function Fields(props: {
   ));
 }
 
+/** The first input that the click brings about gets the focus. */
 export function AddButton({ children, onClick }: { children: ReactNode; onClick: () => void }) {
+  const add = ({ currentTarget }: MouseEvent) => {
+    const list = currentTarget.closest(".stack");
+    const inputs = () => [...(list?.querySelectorAll<HTMLElement>(INPUTS) ?? [])];
+    const before = inputs();
+    flushSync(onClick);
+    const fresh = inputs().find((input) => !before.includes(input));
+    fresh?.focus();
+    if (fresh instanceof HTMLInputElement) fresh.select();
+  };
   return (
-    <button type="button" className="button quiet small" onClick={onClick}>
+    <button type="button" className="button quiet small" onClick={add}>
       <Plus /> {children}
     </button>
   );

@@ -1,7 +1,9 @@
 import { SearchX } from "lucide-react";
 import { useState } from "react";
+import { flushSync } from "react-dom";
 import type { StepType } from "../api/types.ts";
 import { iconOfGroup } from "../flow/icons.ts";
+import { INPUTS } from "../forms/Field.tsx";
 import { addStep } from "../model/actions.ts";
 import { catalogue } from "../model/project.ts";
 import { useSelection } from "../model/selection.ts";
@@ -42,8 +44,11 @@ export function Gallery({ index, branch }: { index: number; branch?: string }) {
   const groups = Map.groupBy(found, (step) => (search.trim() ? "Best matches first" : step.group));
   const close = () => useSelection.setState({ inserting: undefined });
   const choose = (step: StepType) => {
-    close();
-    addStep(step, index, { branch });
+    flushSync(() => {
+      close();
+      addStep(step, index, { branch });
+    });
+    document.querySelector(".form")?.querySelector<HTMLElement>(INPUTS)?.focus();
   };
   return (
     <Dialog title="Add a step" className="gallery" onClose={close}>

@@ -3,13 +3,27 @@ import { Fields } from "../forms/Field.tsx";
 import { More } from "../forms/More.tsx";
 import { type Slot, slotAt } from "../forms/slot.ts";
 import { listLayer } from "../model/actions.ts";
+import { outputOf } from "../model/pipeline.ts";
 import { except, only, section } from "../model/project.ts";
+import { select } from "../model/selection.ts";
 import { usePreview } from "../preview/store.ts";
 import type { Fields as NewFields } from "../yaml/render.ts";
 import { valueAt } from "../yaml/tree.ts";
 import { anyUsed, type FormProps, OtherProblems, pathsOf, slotOf } from "./parts.tsx";
 
 const SHORT = ["layer", "crs", "filter"];
+
+function Destination() {
+  const output = useDocument(({ tree }) => outputOf(tree.value));
+  return (
+    <p className="lead">
+      Goes to <strong>{output || "the config's output"}</strong>.{" "}
+      <button type="button" className="link" onClick={() => select("settings")}>
+        Change the file or format
+      </button>
+    </p>
+  );
+}
 
 export function LayerForm(props: FormProps) {
   const { node, pipeline } = props;
@@ -26,6 +40,7 @@ export function LayerForm(props: FormProps) {
   };
   return (
     <>
+      {!node.value.output && <Destination />}
       <OtherProblems {...props} shown={pathsOf(node.path, options)} />
       <Fields options={only(options, ...SHORT)} record={record} shorthand="layer" />
       <More used={anyUsed(rest, node.value)}>

@@ -33,7 +33,7 @@ function ParameterValues() {
   if (params.length === 0) return null;
   return (
     <>
-      <h3>Parameters for this sitting</h3>
+      <h3>Values of the parameters</h3>
       {params.map(([name, param]) => (
         <div key={name} className="field">
           <span className="caption">{name}</span>
@@ -44,7 +44,8 @@ function ParameterValues() {
             onCommit={(text) => useDocument.setState({ values: { ...values, [name]: text } })}
           />
           <p className="help">
-            {asText(asDict(param).help)} Previews and runs use it; it is not saved.
+            {asText(asDict(param).help).replace(/[^.?]$/, "$&.")} Previews and runs use it; it is
+            not saved.
           </p>
         </div>
       ))}

@@ -11,7 +11,7 @@ import "maplibre-gl/dist/maplibre-gl.css";
 import workerAddress from "maplibre-gl/dist/maplibre-gl-worker.mjs?url";
 import type { Box, MapLayer, Role } from "../api/types.ts";
 import { loadOutlines } from "./outlines.ts";
-import { emptyStyle, type Look, layersFor, ROLES } from "./style.ts";
+import { emptyStyle, type Look, layersFor, OUTLINE_ZOOM, ROLES } from "./style.ts";
 
 setWorkerUrl(workerAddress);
 
@@ -36,6 +36,7 @@ export class Canvas {
   private readonly shown: Partial<Record<Role, string>> = {};
   private layers: string[] = [];
   private pointed: number[] = [];
+  private outlined = false;
 
   /** Throws where there is no WebGL. */
   constructor(container: HTMLElement, { onHover, onClick, onMove }: Listeners) {
@@ -59,10 +60,19 @@ export class Canvas {
     });
     map.on("mouseout", () => onHover());
     map.on("click", (event) => onClick(this.hitAt(event)));
-    map.on("moveend", () => onMove(this.view()));
+    map.on("moveend", () => {
+      onMove(this.view());
+      this.showOutlines();
+    });
     // Tells tests and benchmarks when all is drawn.
     map.on("idle", () => container.setAttribute("aria-busy", "false"));
     this.ready = map.once("load");
+  }
+
+  /** They take a while to draw, so they wait for a view that is wide enough to show them. */
+  showOutlines(): void {
+    if (this.outlined || this.map.getZoom() >= OUTLINE_ZOOM) return;
+    this.outlined = true;
     void Promise.all([loadOutlines(), this.ready]).then(([outlines]) =>
       this.source("outlines")?.setData(outlines),
     );
@@ -117,7 +127,7 @@ export class Canvas {
 
   fit([west, south, east, north]: Box): void {
     const bounds: Box = [west, clampLatitude(south), east, clampLatitude(north)];
-    this.map.fitBounds(bounds, { padding: 28, maxZoom: 17, animate: false });
+    this.map.fitBounds(bounds, { padding: 36, maxZoom: 17, animate: false });
   }
 
   /** Pans to the place if it is out of view. */

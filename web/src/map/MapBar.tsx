@@ -52,24 +52,9 @@ function Basemap({ tiles, onTiles }: Pick<Props, "tiles" | "onTiles">) {
   );
 }
 
-function Legend({ layers, colouring }: Pick<Props, "layers" | "colouring">) {
-  const palette = paletteOf(useDark());
-  const { nodes } = usePipeline();
-  const source = nodes.find(({ id }) => id === layers.source?.part);
-  const roles: [Role, string][] = [
-    ["output", "Output"],
-    ["input", "Input"],
-    ["source", String(source?.value.id ?? "Source")],
-    ["rejects", "Rejects"],
-  ];
-  const items = [
-    ...(colouring?.legend ?? []).map((item) => ({ ...item, hollow: false })),
-    ...roles
-      .filter(([role]) => layers[role] && !(colouring && role === "output"))
-      .map(([role, words]) => ({ words, colour: palette[role], hollow: role === "source" })),
-  ];
+function Legend({ items }: { items: { words: string; colour: string; hollow?: boolean }[] }) {
   return (
-    <ul className="legend grow">
+    <ul className="legend">
       {items.map(({ words, colour, hollow }) => (
         <li key={words + colour} title={words}>
           <i style={{ borderColor: colour, background: hollow ? undefined : colour }} />
@@ -80,28 +65,52 @@ function Legend({ layers, colouring }: Pick<Props, "layers" | "colouring">) {
   );
 }
 
+function RoleLegend({ layers, colouring }: Pick<Props, "layers" | "colouring">) {
+  const palette = paletteOf(useDark());
+  const { nodes } = usePipeline();
+  const nodeOf = (role: Role) => nodes.find(({ id }) => id === layers[role]?.part);
+  const side = nodes.find(
+    ({ kind, index }) => kind === "rejects" && index === nodeOf("output")?.index,
+  );
+  const roles: [Role, string][] = [
+    ["output", "Output"],
+    ["input", "Input"],
+    ["source", String(nodeOf("source")?.value.id ?? "Source")],
+    ["rejects", side?.title ?? "Rejects"],
+  ];
+  const items = roles
+    .filter(([role]) => layers[role] && !(colouring && role === "output"))
+    .map(([role, words]) => ({ words, colour: palette[role], hollow: role === "source" }));
+  return <Legend items={items} />;
+}
+
 export function MapBar({ layers, colour, colouring, tiles, onColour, onTiles, onFit }: Props) {
   const columns = usePreview((state) => state.page?.columns);
   return (
-    <div className="bar">
-      <Legend layers={layers} colouring={colouring} />
-      <ColumnSelect
-        label="Colour by"
-        none="Colour by…"
-        value={colour}
-        columns={plainColumns(columns ?? [])}
-        onChange={onColour}
-      />
-      <IconButton icon={Scan} label="Zoom to the data" onClick={onFit} />
-      <Menu label="Basemap" aria-label="Basemap" className="icon" face={<MapIcon />}>
-        {() => <Basemap tiles={tiles} onTiles={onTiles} />}
-      </Menu>
-    </div>
+    <>
+      <div className="bar">
+        <RoleLegend layers={layers} colouring={colouring} />
+        <ColumnSelect
+          label="Colour by"
+          none="Colour by…"
+          value={colour}
+          columns={plainColumns(columns ?? [])}
+          onChange={onColour}
+        />
+        <IconButton icon={Scan} label="Zoom to the data" onClick={onFit} />
+        <Menu label="Basemap" aria-label="Basemap" className="icon" face={<MapIcon />}>
+          {() => <Basemap tiles={tiles} onTiles={onTiles} />}
+        </Menu>
+      </div>
+      {colouring && <Legend items={colouring.legend} />}
+    </>
   );
 }
 
 export function MapFooter({ layers: { output }, tiles }: Pick<Props, "layers" | "tiles">) {
-  const known = usePreview((state) => !!state.page && !state.stale);
+  const known = usePreview(
+    (state) => state.page?.columns.every(({ type }) => type !== "GEOMETRY") && !state.stale,
+  );
   const drawn = output && `${number(output.features.length)} of ${number(output.total)} drawn`;
   return (
     <p className="map-footer">

@@ -114,6 +114,8 @@ export function MapPane() {
   useEffect(() => canvas?.setPopup(popup, hit?.at), [canvas, popup, hit]);
   useEffect(() => void (rowsKey && setHit(undefined)), [rowsKey]);
   useFitting(canvas, layers, stale);
+  const bare = !waiting && !stale && !extentOf(layers);
+  useEffect(() => void (bare && canvas?.showOutlines()), [canvas, bare]);
   usePointing(canvas, layers);
 
   const chooseTiles = (template: string) => {

@@ -5,6 +5,8 @@ import type { Role } from "../api/types.ts";
 /** From the bottom up. */
 export const ROLES: Role[] = ["input", "source", "rejects", "output"];
 
+export const OUTLINE_ZOOM = 9;
+
 const LIGHT = {
   water: "#dde6ec",
   land: "#f7f7f4",
@@ -90,19 +92,25 @@ export function layersFor(look: Look): LayerSpecification[] {
     "interpolate",
     ["linear"],
     ["zoom"],
-    7,
+    OUTLINE_ZOOM - 2,
     far,
-    9,
+    OUTLINE_ZOOM,
     land,
   ];
   return [
     { id: "water", type: "background", paint: { "background-color": fading(water) } },
-    { id: "land", type: "fill", source: "outlines", maxzoom: 9, paint: { "fill-color": land } },
+    {
+      id: "land",
+      type: "fill",
+      source: "outlines",
+      maxzoom: OUTLINE_ZOOM,
+      paint: { "fill-color": land },
+    },
     {
       id: "borders",
       type: "line",
       source: "outlines",
-      maxzoom: 9,
+      maxzoom: OUTLINE_ZOOM,
       paint: { "line-color": fading(border), "line-width": 0.7 },
     },
     ...(look.tiles ? [{ id: "tiles", type: "raster", source: "tiles" } as const] : []),

@@ -16,9 +16,8 @@ export function useLayers(colour: string): { layers: Layers; stale: boolean } {
   const view = useView((state) => state.bbox);
   const partial = Object.values(latest.current).some((layer) => layer.partial);
   const bbox = partial ? view : undefined;
-  const { part } = (request ?? {}) as { part?: string };
   const { data, stale } = useAnswer(
-    page && `${page.key} ${part} ${colour} ${bbox}`,
+    page && `${page.key} ${request?.part} ${colour} ${bbox}`,
     async (signal) => {
       const before = latest.current;
       const have = Object.fromEntries(Object.entries(before).map(([role, { key }]) => [role, key]));

@@ -44,6 +44,10 @@ export interface Pipeline {
 export const nodesOf = (pipeline: Pipeline, ...kinds: NodeKind[]) =>
   pipeline.nodes.filter(({ kind }) => kinds.includes(kind));
 
+/** A layer that a step makes besides its rows, and not of rows that it turns away. */
+export const isSideLayer = ({ kind, path }: FlowNode) =>
+  kind === "rejects" && path.at(-1) !== "rejects";
+
 /** The values of a step's options of that kind. */
 export function valuesOfKind(node: FlowNode, kind: string): string[] {
   const options = node.type?.options.filter((option) => option.kind === kind) ?? [];
@@ -98,7 +102,7 @@ function stepNodes(pipeline: Dict, path: Path): FlowNode[] {
       step,
       ...sides.map(({ name }): FlowNode => {
         const title = asText(value[name]);
-        const summary = (name === "rejects" && type?.rejects) || name;
+        const summary = (name === "rejects" && type?.rejects) || `the step's ${name}`;
         const own = [...step.path, name];
         return { id: `rejects:${title}`, kind: "rejects", path: own, value, title, summary, index };
       }),
@@ -112,6 +116,11 @@ export function outputPath(root: Dict): Path {
   return Array.isArray(valueAt(root, path)) ? [...path, 0] : path;
 }
 
+export function outputOf(root: Dict): string {
+  const output = valueAt(root, outputPath(root));
+  return asText(output) || asText(asDict(output).path);
+}
+
 function layerNodes(root: Dict, path: Path, fallback: string): FlowNode[] {
   const output = asDict(valueAt(root, outputPath(root)));
   const inOutput = !root.pipelines && ["layers", "layer", "crs", "filter"].some((k) => output[k]);
@@ -121,7 +130,7 @@ function layerNodes(root: Dict, path: Path, fallback: string): FlowNode[] {
   const { layer, crs, filter } = holder;
   return (listed.length ? listed : [{ layer, crs, filter }]).map((item, index) => {
     const value = typeof item === "string" ? { layer: item } : asDict(item);
-    const destination = asText(value.output) || asText(output.path) || asText(root.output);
+    const destination = asText(value.output) || outputOf(root);
     return {
       id: `layer:${index + 1}`,
       kind: "layer",

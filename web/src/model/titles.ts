@@ -1,5 +1,5 @@
 // Steps in a few words: a verb and its object.
-import type { StepType } from "../api/types.ts";
+import type { Option, StepType } from "../api/types.ts";
 import { label } from "../ui/words.ts";
 import { asDict, asList, asText, type Dict, type Value } from "../yaml/tree.ts";
 
@@ -18,6 +18,8 @@ const VERBS: Record<string, string> = {
   snapshot: "Keep as",
   sql: "Query with SQL",
 };
+
+const IN_TITLE = ["by", "distance", "columns", "fields"];
 
 function namesIn(value: Value): string {
   const items = Array.isArray(value) || typeof value === "string" ? asList(value) : undefined;
@@ -44,13 +46,23 @@ export function stepTitle(step: Dict, type?: StepType): string {
   return type.options.length > 0 && type.name !== "sql" ? label(type.name) : verb;
 }
 
+function detailOf({ name, kind, form }: Option, step: Dict): string {
+  const value = namesIn(step[name]);
+  if (kind === "boolean") return `${value === "false" ? "no " : ""}${name.replaceAll("_", " ")}`;
+  if (name === "left") return `${value} = ${namesIn(step.right) || "…"}`;
+  if (name === "fields" || name.endsWith("_field")) return `+ ${value}`;
+  const bare = kind === "SQL" || kind === "query" || kind === "record" || form === "map";
+  return bare ? value : `${name.replaceAll("_", " ")} ${value}`;
+}
+
+/** The settings that the title leaves out, or else the kind of step. */
 export function stepSummary(step: Dict, type?: StepType): string {
-  const details = (type?.options ?? [])
-    .filter(({ name, kind }) => step[name] && !["source", "id", "layer"].includes(kind))
-    .map(({ name, kind, form }) => {
-      const value = namesIn(step[name]);
-      const bare = kind === "SQL" || kind === "query" || kind === "record" || form === "map";
-      return bare ? value : `${name.replaceAll("_", " ")} ${value}`;
-    });
-  return details.filter(Boolean).join(" · ") || label(asText(step.type));
+  if (!type) return "";
+  const title = stepTitle(step, type);
+  const details = type.options
+    .filter(({ name, kind }) => step[name] && name !== "right" && !/^(source|id|layer)$/.test(kind))
+    .filter(({ name }) => !IN_TITLE.includes(name) || !title.endsWith(` ${namesIn(step[name])}`))
+    .map((option) => detailOf(option, step));
+  const kind = title.startsWith(label(type.name)) ? type.summary : label(type.name);
+  return details.filter(Boolean).join(" · ") || kind;
 }

@@ -29,14 +29,26 @@ function withCounts(fresh: Record<string, Count>) {
   return { counts: { ...usePreview.getState().counts, ...fresh }, counted: Object.keys(fresh) };
 }
 
-async function readRows(request: object, signal: AbortSignal): Promise<void> {
+/** The rows of the part, or if it fails on them, those that reach it. */
+async function firstPage(wanted: { part: string }, signal: AbortSignal) {
+  const read = async (request: { part: string; input?: boolean }) => ({
+    request,
+    page: await job("rows", { ...request, ...viewRequest() }, { signal, channel: "rows" }),
+  });
+  return read(wanted).catch((error) => {
+    signal.throwIfAborted();
+    return read({ ...wanted, input: true }).catch(() => Promise.reject(error));
+  });
+}
+
+async function readRows(wanted: { part: string }, signal: AbortSignal): Promise<void> {
   let waiting = true;
   const watch = setInterval(async () => {
     const progress = await get<Progress>("progress").catch(() => undefined);
     if (waiting && !signal.aborted) usePreview.setState({ progress });
   }, PROGRESS_MILLISECONDS);
   try {
-    const page = await job("rows", { ...request, ...viewRequest() }, { signal, channel: "rows" });
+    const { request, page } = await firstPage(wanted, signal);
     if (page.key !== usePreview.getState().page?.key) usePointer.setState({}, true);
     usePreview.setState({
       page,

@@ -16,8 +16,9 @@ export interface PreviewState {
   parts: Record<string, PartPlan>;
 
   page?: Page;
-  /** The job that gave the page, from which others about the same rows start. */
-  request?: object;
+  /** The job that gave the page, from which others about the same rows start. With `input`,
+   * the part has failed and the rows are those that reach it. */
+  request?: { part: string; input?: boolean };
   fault?: Fault;
   /** The page is not yet that of the text and the selection. */
   stale: boolean;

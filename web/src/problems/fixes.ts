@@ -1,8 +1,10 @@
 // The changes that a problem's own words call for.
-import { job } from "../api/client.ts";
+
+import { ApiError, job } from "../api/client.ts";
 import type { MapLayer } from "../api/types.ts";
 import { edit, setText, useDocument } from "../document/store.ts";
 import { pipelinesOf } from "../model/pipeline.ts";
+import { select } from "../model/selection.ts";
 import { pipelineRequest } from "../preview/follow.ts";
 import { quoteName } from "../sql/quote.ts";
 import { notify } from "../ui/notices.tsx";
@@ -16,6 +18,9 @@ export interface Fix {
   title: string;
   apply: () => void;
 }
+
+/** In degrees of longitude. */
+const WIDEST_FOR_UTM = 30;
 
 const pipelineOf = ({ text, pipeline }: Problem) => pipelinesOf(parse(text))[pipeline];
 
@@ -69,6 +74,11 @@ function workInMetres(problem: Problem): Fix | undefined {
     const [west, south, east, north] = (layers.output as MapLayer | undefined)?.extent ?? [
       0, 0, 0, 0,
     ];
+    if (east - west > WIDEST_FOR_UTM) {
+      select("settings", pipeline.index);
+      const hint = "choose a working CRS that suits the whole area";
+      throw new ApiError({ message: "the data is too wide for one UTM zone", hint }, 0);
+    }
     const zone = Math.min(60, Math.floor(((west + east) / 2 + 180) / 6) + 1);
     const crs = `EPSG:${(south + north < 0 ? 32700 : 32600) + zone}`;
     edit((text) => setIn(text, [...pipeline.path, "working_crs"], crs));

@@ -26,6 +26,7 @@ export interface Problem {
 }
 
 const MISSING_KEY = /^(?:the \w+ step|an? [\w ]+) needs '(\w+)'$/;
+const NO_WAY = /needs exactly one of .* has none$/;
 const UNFINISHED =
   /needs at least one|needs exactly one of .* has none|^the \w+ step needs |is empty$/;
 
@@ -41,7 +42,9 @@ function place(fault: Fault, text: string, isError: boolean): Problem {
   const unfinished = missing || UNFINISHED.test(message);
   return {
     severity: !isError ? "warning" : unfinished ? "unfinished" : "error",
-    message: missing ? `Needs: ${label(missing).toLowerCase()}` : message,
+    message: missing
+      ? `Needs: ${label(missing).toLowerCase()}`
+      : message.replace(NO_WAY, "needs a value"),
     hint: missing ? fault.hint?.replace(/^\w+: /, "") : fault.hint,
     ...{ text, from, to, line, placed: !!line, path, inKey: at.inKey },
     pipeline: pipeline.index,

@@ -48,7 +48,9 @@ function Workbench() {
   const width = useSyncExternalStore(onResize, () => innerWidth);
   const height = useSyncExternalStore(onResize, () => innerHeight);
   const flow = useSize("flow", width * 0.2 + 30, 250, width * 0.35);
-  const inspector = useSize("inspector", width * 0.2 + 100, 300, width * 0.45);
+  const form = useSize("inspector", width * 0.2 + 110, 300, width * 0.45);
+  const yaml = useSize("yaml", width * 0.36, 300, width * 0.5);
+  const inspector = useSelection((state) => state.editor) === "YAML" ? yaml : form;
   const data = useSize("data", height * 0.38, 120, height * 0.75);
   const inserting = useSelection((state) => state.inserting);
   return (

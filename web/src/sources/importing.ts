@@ -45,8 +45,11 @@ export async function addData(uris: string[], format?: string): Promise<void> {
     const layers = found?.layers.length
       ? found.layers
       : [{ name: null, source: { id, uri, ...(format && { format }) } }];
+    // A file's only layer is the one that is read by default.
+    const { layer: _, ...plain } = layers[0]?.source ?? {};
     if (layers.length > 1) choices.push(...layers);
-    else if (layers[0]) await takeLayer(layers[0]).catch(notify);
+    else if (layers[0])
+      await takeLayer(formatOfPath(uri) ? { source: plain } : layers[0]).catch(notify);
   }
   showBusy();
   if (choices.length > 0) useSourceDialog.setState({ open: true, layers: choices });

@@ -19,7 +19,9 @@ interface Example {
 /** Its description, or else the first sentence of its opening comment. */
 function summaryOf({ text }: Example): string {
   const comment = /^(#.*\n)+/.exec(text)?.[0].replace(/^# ?/gm, "").replaceAll("\n", " ");
-  return asText(parse(text).value.description) || (comment?.match(/^.*?[.:](?= |$)/)?.[0] ?? "");
+  return (
+    asText(parse(text).value.description) || (comment?.match(/^.*?(\?|(?=[.:]( |$)))/)?.[0] ?? "")
+  );
 }
 
 async function openExample({ path }: Example): Promise<void> {
@@ -32,7 +34,7 @@ function Examples() {
   const examples = data?.examples.toSorted((a, b) => Number(b.tutorial) - Number(a.tutorial));
   return (
     <section>
-      <h2>Learn on a sample town</h2>
+      <h2>Tutorial and recipes, on a sample town</h2>
       <div className="examples">
         {examples?.map((example) => (
           <button

@@ -6,7 +6,7 @@ import "./table.css";
 const ROW_HEIGHT = 26;
 const HEAD_HEIGHT = 46;
 const SPARE_ROWS = 6;
-const NUMBER_WIDTH = 56;
+const NUMBER_WIDTH = 52;
 const LONGEST_CELL = 300;
 
 interface Props {
@@ -28,7 +28,9 @@ function widthsOf({ columns, rows }: Grid): number[] {
   const first = rows.slice(0, 60);
   return columns.map(({ name }, index) => {
     const longest = Math.max(name.length + 4, ...first.map((row) => row[index]?.length ?? 4));
-    return Math.min(260, Math.max(104, Math.round(longest * 7.2) + 20));
+    // The header then has a share of NULLs to show.
+    const hasNulls = rows.some((row) => row[index] === null);
+    return Math.min(260, Math.max(hasNulls ? 128 : 88, Math.round(longest * 7.2) + 20));
   });
 }
 
@@ -95,6 +97,16 @@ export function DataGrid({
       Math.max(box.scrollTop, top + ROW_HEIGHT + HEAD_HEIGHT - box.clientHeight),
     );
   }, [chosen, ref]);
+
+  // A step's new columns come last, where a wide table would hide them.
+  const added = grid.columns.flatMap((column, index) => (isNew?.(column) ? [index] : []));
+  const from = starts[added[0] ?? -1];
+  const to = starts[(added.at(-1) ?? -2) + 1];
+  useEffect(() => {
+    const box = ref.current;
+    if (!box || from === undefined || to === undefined) return;
+    box.scrollLeft = Math.min(from, Math.max(box.scrollLeft, NUMBER_WIDTH + to - box.clientWidth));
+  }, [from, to, ref]);
 
   const onKeyDown = (event: KeyboardEvent<HTMLElement>) => {
     if (event.target !== event.currentTarget || !onChoose) return;

@@ -112,6 +112,7 @@ function Rows({ page }: { page: Page }) {
   return (
     <>
       <DataGrid
+        key={page.part}
         grid={page}
         label="Rows"
         ids={page.ids}
@@ -145,6 +146,7 @@ export function Table() {
   const page = usePreview((state) => state.page);
   const fault = usePreview((state) => state.fault);
   const stale = usePreview((state) => state.stale);
+  const failed = usePreview((state) => state.request?.input);
   const pipeline = usePipeline();
   const part = partOf(pipeline, useNode());
   if (!pipeline.base) return <Empty icon={Rows3} title="The rows of the selected node show here" />;
@@ -158,7 +160,8 @@ export function Table() {
     <div className="rows" aria-busy={stale} data-stale={stale || undefined} data-part={page?.part}>
       {page && !stale && page.part !== part && (
         <p className="banner warning">
-          This is skipped until it is finished. These are the rows that reach it.
+          {failed ? "This fails on the data." : "This is skipped until it is finished or mended."}{" "}
+          These are the rows that reach it.
         </p>
       )}
       {page ? <Rows page={page} /> : <span className="spinner" />}
