@@ -14,24 +14,34 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { after, test } from "node:test";
 import { type Browser, chromium, type Locator, type Page } from "playwright-core";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const PROGRAM = process.env.DUCKSOUP ?? join(ROOT, "build/ducksoup");
+export const CONFIG = "config.yaml";
 export const TOWN = join(ROOT, "examples/data/tutorial");
 
-export function launch(): Promise<Browser> {
+/** Generous, since a busy machine is no fault of the editor. */
+const PATIENCE = 90_000;
+
+/** Without a graphics card the map is most of the work, so it is drawn only `withMap`. */
+export function launch(withMap: boolean): Promise<Browser> {
   const executablePath = (process.env.PATH ?? "")
     .split(":")
     .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
     .find(existsSync);
   assert(executablePath, "there is no chromium on PATH");
-  return chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
+  return chromium.launch({
+    executablePath,
+    args: withMap ? ["--enable-unsafe-swiftshader"] : ["--disable-3d-apis", "--disable-gpu"],
+    timeout: PATIENCE,
+  });
 }
 
 /** Waits until `check` no longer throws. */
 export async function eventually<T>(check: () => T | Promise<T>): Promise<T> {
-  for (const end = Date.now() + 30_000; ; await new Promise((go) => setTimeout(go, 40))) {
+  for (const end = Date.now() + PATIENCE; ; await new Promise((go) => setTimeout(go, 40))) {
     try {
       return await check();
     } catch (error) {
@@ -72,6 +82,7 @@ export class Editor {
     this.page = await (
       await browser.newContext({ viewport: { width: 1280, height: 720 }, reducedMotion: "reduce" })
     ).newPage();
+    this.page.setDefaultTimeout(PATIENCE);
     this.page.on("pageerror", (error) => this.mishaps.push(String(error.stack)));
     this.page.context().on("request", (request) => {
       const { origin, protocol } = new URL(request.url());
@@ -83,6 +94,20 @@ export class Editor {
   async open(config?: string): Promise<void> {
     await this.page.goto(this.address + (config ? `&config=${config}` : ""));
     if (config) await this.settled();
+  }
+
+  /** Opens a new config with this text. */
+  async edit(text: string): Promise<void> {
+    this.write(CONFIG, text);
+    await this.open(CONFIG);
+  }
+
+  /** As from a file manager. */
+  async drop(...files: string[]): Promise<void> {
+    const session = await this.page.context().newCDPSession(this.page);
+    const data = { items: [], files, dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"] as const)
+      await session.send("Input.dispatchDragEvent", { type, x: 400, y: 300, data });
   }
 
   /** The check and the table are those of the text. */
@@ -100,6 +125,15 @@ export class Editor {
 
   node(id: string): Locator {
     return this.page.locator(`[data-node="${id}"]`).first();
+  }
+
+  input(label: string): Locator {
+    return this.page.getByLabel(label, { exact: true });
+  }
+
+  async select(id: string): Promise<void> {
+    await this.node(id).click();
+    await this.settled();
   }
 
   field(option: string): Locator {
@@ -126,9 +160,11 @@ export class Editor {
     await input.blur();
   }
 
-  async save(): Promise<void> {
+  /** Gives the text of the file. */
+  async save(path = CONFIG): Promise<string> {
     await this.page.keyboard.press("Control+s");
     await this.shows("#save", /^Saved/);
+    return this.read(path);
   }
 
   async stop(): Promise<void> {
@@ -140,11 +176,10 @@ export class Editor {
   }
 }
 
+type Work = (editor: Editor) => Promise<void>;
+
 /** Runs `work` with a server of its own, in a project that has the sample town in `town`. */
-export async function withEditor(
-  browser: Browser,
-  work: (editor: Editor) => Promise<void>,
-): Promise<void> {
+export async function withEditor(browser: Browser, work: Work): Promise<void> {
   const editor = new Editor();
   cpSync(TOWN, join(editor.folder, "town"), { recursive: true });
   await editor.start(browser);
@@ -156,4 +191,15 @@ export async function withEditor(
   } finally {
     await editor.stop();
   }
+}
+
+/** Gives a function that declares tests, which share one browser. */
+export function editorTests({ withMap = false } = {}): (name: string, work: Work) => void {
+  let browser: Promise<Browser> | undefined;
+  after(async () => (await browser)?.close());
+  return (name, work) =>
+    test(name, async () => {
+      browser ??= launch(withMap);
+      await withEditor(await browser, work);
+    });
 }
