@@ -55,9 +55,11 @@ install: all
 	mkdir -p "$(PREFIX)/bin"
 	ln -sf ../lib/ducksoup/bin/ducksoup "$(PREFIX)/bin/ducksoup"
 
+# npm needs the user's settings for mirrors and certificates, which isolation would hide.
 package:
 	$(call create_environment,$(CURDIR)/.conda-package,packaging/environment.yml)
-	.conda-package/bin/rattler-build build -r packaging/recipe.yaml -c conda-forge --output-dir dist
+	.conda-package/bin/rattler-build build -r packaging/recipe.yaml -c conda-forge --output-dir dist \
+	  --env-isolation none
 
 # SCALE=0.1 is quick. ARGS go to bench/compare.py.
 SCALE ?= 1
