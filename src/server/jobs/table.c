@@ -112,7 +112,7 @@ static json_object *page(const json_object *job, GError **error)
 {
     g_autoptr(Draft) draft = draft_new(job, true, error);
     const Outlet *outlet = draft ? draft_reach(draft, job, error) : NULL;
-    g_autoptr(GArray) positions = outlet ? view_rows(outlet, job) : NULL;
+    g_autoptr(GArray) positions = outlet ? view_rows(outlet, view_of(job)) : NULL;
     if (!outlet || !arrange(outlet, job, positions, error))
         return NULL;
     g_autoptr(json_object) result = json_object_new_object();

@@ -4,9 +4,15 @@
 #include "geom/reproject.h"
 #include "server/jobs/draft.h"
 
-/* The positions (guint32) of the rows that meet the job's `bbox`, which is in degrees. All of them
- * without one, and for a table. */
-GArray *view_rows(const Outlet *outlet, const json_object *job);
-
 /* From the outlet's CRS to degrees, or NULL. */
 const Reprojection *view_projection(const Outlet *outlet);
+
+/* The job's `bbox`, in degrees, or BOX_EMPTY. */
+Box view_of(const json_object *job);
+
+/* The numbers (guint32) of the rows whose boxes meet `view`, or of all if that is empty. */
+GArray *view_rows(const Outlet *outlet, Box view);
+
+/* These two need an outlet with a projection. The extent of `rows` is in degrees. */
+const Vector *view_shapes(const Outlet *outlet);
+Box view_extent(const Outlet *outlet, const GArray *rows);

@@ -123,6 +123,7 @@ export interface MapLayer {
   part: string;
   total: number;
   partial: boolean;
+  by_view: boolean;
   features: Feature[];
   extent?: Box;
 }

@@ -21,6 +21,8 @@ export interface Listeners {
   onMove: (view: Box) => void;
 }
 
+type PaintName = Parameters<MapLibre["setPaintProperty"]>[1];
+
 const REACH = 4;
 const clampLatitude = (degrees: number) => Math.max(-85, Math.min(85, degrees));
 
@@ -34,9 +36,11 @@ export class Canvas {
     maxWidth: "300px",
   });
   private readonly shown: Partial<Record<Role, string>> = {};
-  private layers: string[] = [];
+  private tiles = "";
   private pointed: number[] = [];
   private outlined = false;
+  /** What the view was fitted to, until it is moved. */
+  private fitted?: Box;
 
   /** Throws where there is no WebGL. */
   constructor(container: HTMLElement, { onHover, onClick, onMove }: Listeners) {
@@ -60,6 +64,10 @@ export class Canvas {
     });
     map.on("mouseout", () => onHover());
     map.on("click", (event) => onClick(this.hitAt(event)));
+    map.on("movestart", ({ originalEvent }) => {
+      if (originalEvent) this.fitted = undefined;
+    });
+    map.on("resize", () => this.fitted && this.fit(this.fitted));
     map.on("moveend", () => {
       onMove(this.view());
       this.showOutlines();
@@ -91,19 +99,29 @@ export class Canvas {
     return hit && { role: hit.source as Role, id: Number(hit.id), at: lngLat.toArray() };
   }
 
+  /** The world repeats sideways, but the data does not. */
   view(): Box {
-    return this.map.getBounds().toArray().flat() as Box;
+    const [[west, south], [east, north]] = this.map.getBounds().toArray();
+    const turns = 360 * Math.round((west + east) / 720);
+    const wraps = west - turns < -180 || east - turns > 180;
+    return wraps ? [-180, south, 180, north] : [west - turns, south, east - turns, north];
   }
 
+  /** Layers that stay are only repainted, since a new one has its whole source cut into tiles again. */
   setLook(look: Look): void {
     const { map } = this;
-    for (const id of this.layers) map.removeLayer(id);
-    if (map.getSource("tiles")) map.removeSource("tiles");
-    if (look.tiles)
-      map.addSource("tiles", { type: "raster", tiles: [look.tiles], tileSize: 256, maxzoom: 19 });
-    const layers = layersFor(look);
-    for (const layer of layers) map.addLayer(layer);
-    this.layers = layers.map(({ id }) => id);
+    if (look.tiles !== this.tiles) {
+      for (const id of map.getLayersOrder()) map.removeLayer(id);
+      if (this.tiles) map.removeSource("tiles");
+      if (look.tiles)
+        map.addSource("tiles", { type: "raster", tiles: [look.tiles], tileSize: 256, maxzoom: 19 });
+      this.tiles = look.tiles;
+    }
+    for (const layer of layersFor(look)) {
+      if (!map.getLayer(layer.id)) map.addLayer(layer);
+      for (const [name, value] of Object.entries(layer.paint ?? {}))
+        map.setPaintProperty(layer.id, name as PaintName, value);
+    }
   }
 
   setLayers(layers: Partial<Record<Role, MapLayer>>): void {
@@ -126,13 +144,15 @@ export class Canvas {
   }
 
   fit([west, south, east, north]: Box): void {
-    const bounds: Box = [west, clampLatitude(south), east, clampLatitude(north)];
-    this.map.fitBounds(bounds, { padding: 36, maxZoom: 17, animate: false });
+    this.fitted = [west, clampLatitude(south), east, clampLatitude(north)];
+    this.map.fitBounds(this.fitted, { padding: 36, maxZoom: 17, animate: false });
   }
 
   /** Pans to the place if it is out of view. */
   reveal(at: [number, number]): void {
-    if (!this.map.getBounds().contains(at)) this.map.jumpTo({ center: at });
+    if (this.map.getBounds().contains(at)) return;
+    this.fitted = undefined;
+    this.map.jumpTo({ center: at });
   }
 
   setPopup(content: HTMLElement, at?: [number, number]): void {

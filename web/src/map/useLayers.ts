@@ -14,8 +14,8 @@ export function useLayers(colour: string): { layers: Layers; stale: boolean } {
   const page = usePreview((state) => (state.fault ? undefined : state.page));
   const latest = useRef(NONE);
   const view = useView((state) => state.bbox);
-  const partial = Object.values(latest.current).some((layer) => layer.partial);
-  const bbox = partial ? view : undefined;
+  const byView = Object.values(latest.current).some((layer) => layer.by_view);
+  const bbox = byView ? view : undefined;
   const { data, stale } = useAnswer(
     page && `${page.key} ${request?.part} ${colour} ${bbox}`,
     async (signal) => {
