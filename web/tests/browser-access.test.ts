@@ -12,7 +12,7 @@ async function audit({ page }: Editor, state: string): Promise<void> {
     await page.emulateMedia({ colorScheme });
     await page.waitForFunction(
       (scheme) =>
-        document.documentElement.style.colorScheme === scheme &&
+        document.documentElement.dataset.theme === scheme &&
         !document.querySelector("[data-stale]"),
       colorScheme,
     );
@@ -62,4 +62,20 @@ test("no state has a serious violation", async (editor) => {
   await page.keyboard.press("Escape");
   await editor.button("Add a source").click();
   await audit(editor, "adding a source");
+});
+
+test("the theme's button wins over the system's setting", async (editor) => {
+  const { page } = editor;
+  const background = () =>
+    page.evaluate(() => getComputedStyle(document.documentElement).background);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await editor.open();
+  await editor.button("Light theme").waitFor();
+  const dark = await background();
+  await editor.button("Light theme").click();
+  const light = await background();
+  assert.notEqual(light, dark);
+  await page.emulateMedia({ colorScheme: "light" });
+  await editor.button("Dark theme").click();
+  assert.equal(await background(), dark);
 });

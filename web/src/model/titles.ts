@@ -33,7 +33,8 @@ function objectOf(step: Dict, type: StepType): string {
   if (main) return asText(step[main.name]);
   if (step.by) return `by ${namesIn(step.by)}`;
   if (step.distance) return `by ${asText(step.distance)}`;
-  const column = /^\W*(?:TRY_CAST\()?"?([\p{L}\d_]+)"?\s*(?:[<>=!]|IS|IN|NOT|AS|I?LIKE)/iu;
+  const column =
+    /^[\s(]*(?:(?:TRY_)?CAST\()?"?([\p{L}\d_]+)"?(?:\s*[<>=!]|\s+(?:IS|IN|NOT|AS|I?LIKE|BETWEEN)\b)/iu;
   if (step.where) return asText(step.where).match(column)?.[1]?.replace(/^/, "by ") ?? "rows";
   return namesIn(step.columns ?? step.fields);
 }

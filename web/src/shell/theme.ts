@@ -14,7 +14,7 @@ export function setDark(dark: boolean): void {
 
 export function followTheme(): void {
   const show = (dark: boolean) => {
-    document.documentElement.style.colorScheme = dark ? "dark" : "light";
+    document.documentElement.dataset.theme = dark ? "dark" : "light";
   };
   show(useDark.getState());
   useDark.subscribe(show);
