@@ -55,9 +55,8 @@ def test_example(name, steps, request, tmp_path):
         local = url._replace(scheme="http", netloc=request.getfixturevalue("geocoder"))
         case["steps"][0]["url"] = local.geturl()
         case["env"] = {"TMPDIR": str(tmp_path), "no_proxy": "*"}
-    assert (
-        check.run_case(case, tmp_path, argparse.Namespace(program=PROGRAM, reference=False, flag=[])) == ""
-    )
+    options = argparse.Namespace(program=PROGRAM, reference=False, flag=[])
+    assert check.run_case(case, tmp_path, options) == ""
 
 
 def cook(town, recipe, *arguments, **options):
