@@ -6,7 +6,7 @@ import { notify } from "../ui/notices.tsx";
 import { recall, remember } from "../ui/remembered.ts";
 import { freeName } from "../ui/words.ts";
 import { renderBlock } from "../yaml/render.ts";
-import { type Disk, flushPending, resetDocument, setText, useDocument } from "./store.ts";
+import { type Disk, endBurst, flushPending, resetDocument, setText, useDocument } from "./store.ts";
 
 const WATCH_MILLISECONDS = 1500;
 let saves = 0;
@@ -110,6 +110,7 @@ export function save(): Promise<boolean> {
 export function watchDocument(): void {
   setInterval(() => !document.hidden && lookAtDisk(), WATCH_MILLISECONDS);
   addEventListener("pagehide", flushPending);
+  addEventListener("focusout", endBurst);
   useDocument.subscribe(({ path, text, disk }, before) => {
     if (path) remember(draftKey(path), text === disk?.text ? undefined : { text, disk });
     if (path === before.path) return;

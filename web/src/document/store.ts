@@ -64,6 +64,10 @@ export function setText(text: string, name = "", typing = false): void {
   show(text, { past: joins ? past : [...past.slice(-MOST_UNDONE), before], future: [], typing });
 }
 
+export function endBurst(): void {
+  burst.name = "";
+}
+
 export function edit(change: Edit, name?: string): void {
   flushPending();
   const { text } = useDocument.getState();
@@ -84,7 +88,7 @@ export function flushPending(): void {
 export function undo(): void {
   flushPending();
   const { text, past, future } = useDocument.getState();
-  burst.name = "";
+  endBurst();
   const before = past.at(-1);
   if (before !== undefined) show(before, { past: past.slice(0, -1), future: [...future, text] });
 }
