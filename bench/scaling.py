@@ -130,9 +130,9 @@ def heavy(args: argparse.Namespace) -> Iterator[Row]:
     yield ["job", "seconds", "CPU / wall"]
     with tempfile.TemporaryDirectory(dir=args.data) as name:
         folder = Path(name)
-        source = make(args, folder / "blobs.gpkg", blobs(2000, 5000, 50))
+        source = make(args, folder / "blobs.gpkg", blobs(2000, 5000, 500))
         jobs: dict[str, tuple[list[dict[str, str]], dict[str, object]]] = {
-            "buffer 2,000 polygons of 5,000 vertices": ([source], {"type": "buffer", "distance": 5})
+            "buffer 2,000 polygons of 5,000 vertices": ([source], {"type": "buffer", "distance": 2})
         }
         scattered = make(args, folder / "points.gpkg", points(100_000))
         for vertices in (500, 500_000):
