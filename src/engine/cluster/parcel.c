@@ -113,7 +113,11 @@ json_object *parcel_write(const Relation *rows, Stream *stream, const char *path
         sql_append(sql, ", %I%s AS %I", field.name, parquet_holds(column->type) ? "" : "::VARCHAR",
                    field.name);
     }
-    sql_append(sql, " FROM ds_rows(0)) TO %L (FORMAT parquet, ROW_GROUP_SIZE %d)", path, ROW_GROUP);
+    /* Coordinates hardly shrink, and trying would take a third of a light task's time. */
+    sql_append(sql,
+               " FROM ds_rows(0)) TO %L (FORMAT parquet, ROW_GROUP_SIZE %d, "
+               "COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0)",
+               path, ROW_GROUP);
     g_autoptr(Query) query = query_new(rows->stage->session->database, sql->str);
     query_add_table(query, fields);
     Packer packer = {{packer_next}, rows, stream, fields->len, .box = BOX_EMPTY};
