@@ -21,15 +21,16 @@ add_compile_options(-g -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral 
 # Exact predicates count on each product and sum being rounded by itself.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 add_link_options(-Wl,--as-needed -Wl,-rpath-link,${DEPENDENCY_PREFIX}/lib)
-if(FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
-endif()
 if(SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(-O1 -fno-omit-frame-pointer ${sanitizers})
   add_link_options(${sanitizers})
 else()
   add_compile_options(-O2)
+endif()
+if(FUZZ)
+  # GLib calls every destructor through a pointer of one type, which Clang would report.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=function)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)

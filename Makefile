@@ -73,6 +73,7 @@ bench: all
 	  --ducksoup build/ducksoup --json $(BENCH)/results.json $(ARGS)
 
 # Each fuzzer runs for SECONDS. What it finds goes to tests/fuzz/cases, which `make test` replays.
+# GEOS leaks when it gives up on a shape, so leaks are left to the tests.
 SECONDS ?= 180
 FUZZERS ?= wkb config url csv
 fuzz: $(ENV)/.ready
@@ -81,6 +82,7 @@ fuzz: $(ENV)/.ready
 	cmake --build build/fuzzing --target $(FUZZERS:%=fuzz_%)
 	for name in $(FUZZERS); do \
 	  mkdir -p build/fuzzing/corpus/$$name && \
+	  G_DEBUG=fatal-criticals ASAN_OPTIONS=detect_leaks=0 \
 	  build/fuzzing/fuzz/fuzz_$$name -max_total_time=$(SECONDS) -max_len=4096 -timeout=10 \
 	    -artifact_prefix=tests/fuzz/cases/$$name/ build/fuzzing/corpus/$$name tests/fuzz/cases/$$name \
 	    $$(test $$name = config && echo examples/pipelines) || exit 1; \

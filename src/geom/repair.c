@@ -6,10 +6,12 @@
 #include "geom/validity.h"
 #include "geom/wkb.h"
 
-/* The linework method gives up on a few shapes that the structure method can still repair. */
-static GEOSGeometry *geos_make_valid(const GEOSGeometry *geometry)
+/* The linework method gives up on a few shapes that the structure method can still repair. With
+ * coordinates far beyond any map, such as those for 'no data', it may never end. */
+static GEOSGeometry *geos_make_valid(const GEOSGeometry *geometry, Box box)
 {
-    GEOSGeometry *valid = GEOSMakeValid_r(geos(), geometry);
+    static const Box mappable = {-1e12, -1e12, 1e12, 1e12};
+    GEOSGeometry *valid = box_covers(mappable, box) ? GEOSMakeValid_r(geos(), geometry) : NULL;
     if (valid || cancel_is_requested())
         return valid;
     GEOSMakeValidParams *params = GEOSMakeValidParams_create_r(geos());
@@ -23,7 +25,7 @@ static GEOSGeometry *geos_make_valid(const GEOSGeometry *geometry)
 static bool put_made_valid(const Outline *source, const GEOSGeometry *geometry, GByteArray *out,
                            GError **error)
 {
-    g_autoptr(GEOSGeometry) valid = geos_make_valid(geometry);
+    g_autoptr(GEOSGeometry) valid = geos_make_valid(geometry, shape_box(source->shape));
     g_autoptr(GByteArray) whole = g_byte_array_new(), polygons = g_byte_array_new();
     if (!geos_write(valid, whole, error))
         return false;

@@ -43,9 +43,10 @@ void url_append_encoded(GString *url, const char *value, gsize size)
 static void start_parameter(GString *url)
 {
     g_string_truncate(url, strcspn(url->str, "#"));
-    if (!strchr(url->str, '?'))
+    const char *query = strchr(url->str, '?');
+    if (!query)
         g_string_append_c(url, '?');
-    else if (!strchr("?&", url->str[url->len - 1]))
+    else if (query[1] && url->str[url->len - 1] != '&')
         g_string_append_c(url, '&');
 }
 
@@ -104,7 +105,10 @@ void url_copy_parameters(GString *url, const char *from, const char *except)
 
 char *url_resolve(const char *base, const char *reference)
 {
-    return g_uri_resolve_relative(base, reference, URI_FLAGS, NULL);
+    g_autoptr(GUri) from = g_uri_parse(base, URI_FLAGS, NULL);
+    g_autoptr(GUri) uri = g_uri_parse_relative(from, reference, URI_FLAGS, NULL);
+    /* GLib reads "//host;x" as a host and a path that it then refuses to write. */
+    return uri && strchr("/", *g_uri_get_path(uri)) ? g_uri_to_string(uri) : NULL;
 }
 
 static void part_clear(void *part)

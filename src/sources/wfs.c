@@ -193,8 +193,9 @@ static bool turn_page(Pager *pager, const Service *service, const CPLXMLNode *co
         return false;
     if (pager->follows_links) {
         g_autofree char *next = *link ? url_resolve(pager->url->str, link) : NULL;
-        g_string_assign(pager->url, next ? next : "");
-        return next != NULL;
+        /* A link that is no address must fail, and not pass for the end. */
+        g_string_assign(pager->url, next ? next : link);
+        return *link != '\0';
     }
     ask_by_offset(pager, service);
     return pager->idle == 0 ||

@@ -3,6 +3,7 @@
 
 int main(int count, char **paths)
 {
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL);
     for (int i = 1; i < count; i++) {
         g_autofree char *content = NULL;
         gsize size;
