@@ -10,7 +10,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET
-                  glib-2.0 gdal geos proj sqlite3 yaml-0.1 json-c libcurl libpq libzstd)
+                  gdal glib-2.0 geos proj sqlite3 yaml-0.1 json-c libcurl libpq libzstd)
 find_library(DUCKDB_LIBRARY duckdb REQUIRED)
 include(cmake/DuckDBHeader.cmake)
 include(cmake/Embed.cmake)
@@ -40,7 +40,8 @@ target_include_directories(core PUBLIC src)
 target_include_directories(core SYSTEM PUBLIC ${DUCKDB_INCLUDE_DIR})
 target_compile_definitions(core PUBLIC _GNU_SOURCE GEOS_USE_ONLY_R_API
                            DUCKSOUP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(core PUBLIC PkgConfig::LIBS ${DUCKDB_LIBRARY} m)
+# The loader searches in this order for each symbol, and most are DuckDB's, then GDAL's.
+target_link_libraries(core PUBLIC ${DUCKDB_LIBRARY} PkgConfig::LIBS m)
 
 file(GLOB_RECURSE examples CONFIGURE_DEPENDS examples/data/* examples/pipelines/*.yaml)
 embed_files(core example_files ${CMAKE_SOURCE_DIR}/examples ${examples})

@@ -1,5 +1,8 @@
 #include "relation/session.h"
 
+#include "base/parallel.h"
+#include "geom/crs.h"
+
 #include "relation/store.h"
 
 void session_init(Session *session, void (*warn)(void *listener, GError *warning), void *listener)
@@ -16,11 +19,22 @@ void session_init(Session *session, void (*warn)(void *listener, GError *warning
     };
 }
 
-bool session_open_database(Session *session, GError **error)
+/* PROJ's first look-up takes as long as DuckDB's start, so the two are done side by side. */
+static bool start_library(void *data, gsize index, GError **error)
 {
+    Session *session = data;
+    if (index > 0) {
+        G_GNUC_UNUSED const Crs *any = crs_get("EPSG:4326", NULL);
+        return true;
+    }
     session->database = database_open(error);
     return session->database &&
            pool_keep(session->pool, session->database, (GDestroyNotify)database_close);
+}
+
+bool session_open_database(Session *session, GError **error)
+{
+    return parallel_for(2, start_library, session, error);
 }
 
 void session_clear(Session *session)
