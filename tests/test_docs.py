@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -35,6 +36,17 @@ def geocoder():
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield f"127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def test_links_lead_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text().lower(), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+    for page in [ROOT / "README.md", ROOT / "bench/README.md", *ROOT.glob("docs/**/*.md")]:
+        for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page, path)
 
 
 def test_the_pages_are_current():
