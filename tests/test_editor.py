@@ -11,6 +11,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+import shapely
 from support import ROOT
 
 PEOPLE = "name,age\nAda,36\nBo,7\nCy,\n"
@@ -169,6 +170,29 @@ def test_kept_rows_follow_the_text_the_parameters_and_the_files(server):
     for worker in server.workers():
         os.kill(worker, signal.SIGKILL)
     assert names("age < 10") == ["Bo"]
+
+
+def test_the_map_gets_the_detail_that_its_view_can_show(server):
+    ring = shapely.Point(10, 50).buffer(1, quad_segs=15_000).exterior
+    speck = shapely.box(10, 50, 10.0001, 50.0001)
+    shapes = [
+        shapely.Polygon(ring, [speck.exterior]),
+        shapely.GeometryCollection([shapely.MultiPoint([(9, 49), (11, 51)]), speck.boundary]),
+    ]
+    server.project.write("project/shapes.csv", "wkt\n" + "".join(f'"{one}"\n' for one in shapes))
+    config = config_of("shapes.csv")
+    config["sources"][0] |= {"geom_field": "wkt", "crs": "EPSG:4326"}
+
+    def drawn(**view):
+        layer = server.job("map", config, part="source:people", **view)["layers"]["output"]
+        return [shapely.geometry.shape(feature["geometry"]) for feature in layer["features"]]
+
+    disc, mixed = drawn()
+    assert len(disc.exterior.coords) < 5000 and not disc.interiors
+    assert disc.area == pytest.approx(shapes[0].area, rel=1e-4)
+    assert [part.geom_type for part in mixed.geoms] == ["Point", "Point", "LineString"]
+    disc, _ = drawn(bbox=[9.99, 49.99, 10.01, 50.01])
+    assert len(disc.exterior.coords) == len(ring.coords) and len(disc.interiors) == 1
 
 
 def test_previews_count_what_runs_write(server):
