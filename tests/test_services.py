@@ -225,6 +225,16 @@ def test_a_wfs_that_cannot_page_is_not_taken_for_whole(project, serve):
     assert "same page" in project.fail(config(source_at(server, "wfs")))
 
 
+def test_a_wfs_link_that_is_no_address_is_not_taken_for_the_end(project, serve):
+    def answer(request):
+        page = wfs(request, counts=False, pages=False)
+        if isinstance(page, tuple):
+            return page
+        return page.replace(b"numberReturned", b'next="//[" numberReturned')
+
+    assert "//[" in project.fail(config(source_at(serve(answer), "wfs")))
+
+
 def test_wfs_asks_with_latitude_first_and_uses_the_schema(sanitized, serve):
     schema = """<schema xmlns="http://www.w3.org/2001/XMLSchema" xmlns:p="http://example.org/park"
         xmlns:gml="http://www.opengis.net/gml/3.2" targetNamespace="http://example.org/park">
