@@ -72,6 +72,12 @@ static inline Box box_shared(Box a, Box b)
                  MIN(a.ymax, b.ymax)};
 }
 
+/* The longer side. */
+static inline double box_size(Box box)
+{
+    return MAX(box.xmax - box.xmin, box.ymax - box.ymin);
+}
+
 /* The square of the distance between two boxes. */
 static inline double box_gap_squared(Box a, Box b)
 {

@@ -77,7 +77,7 @@ static void entries_order(const Box *boxes, guint64 *entries, guint64 *spare, gs
     Box extent = BOX_EMPTY;
     for (gsize i = 0; i < count; i++)
         box_add_point(&extent, scaled_centre(boxes[(guint32)entries[i]]));
-    double scale = G_MAXUINT16 / MAX(extent.xmax - extent.xmin, extent.ymax - extent.ymin);
+    double scale = G_MAXUINT16 / box_size(extent);
     if (count < 2 || !isfinite(scale))
         return;
     for (gsize i = 0; i < count; i++) {

@@ -2,7 +2,6 @@
 
 #include "base/parallel.h"
 #include "geom/crs.h"
-
 #include "relation/store.h"
 
 void session_init(Session *session, void (*warn)(void *listener, GError *warning), void *listener)

@@ -154,7 +154,7 @@ static Box window_of(const Input *input)
     const Reprojection *back = reprojection_get(working, input->crs, NULL);
     if (!back || !box_reproject(back, &box, NULL) || box_is_empty(box))
         return BOX_EMPTY;
-    return box_grown(box, 0.01 * MAX(box.xmax - box.xmin, box.ymax - box.ymin));
+    return box_grown(box, 0.01 * box_size(box));
 }
 
 static Relation *filter_by_where(const OpenSource *self, Relation *rows, GError **error)

@@ -1,7 +1,8 @@
 /* The shapes around a part, as GeoJSON in degrees. */
 #include "base/cancel.h"
 #include "engine/preview.h"
-#include "server/jobs/sketch.h"
+#include "geom/text.h"
+#include "geom/thin.h"
 #include "server/jobs/view.h"
 
 enum { MOST_FEATURES = 20000, MOST_VERTICES = 1000000 };
@@ -40,11 +41,11 @@ static Batch *read_values(const Outlet *outlet, const GArray *rows, const char *
     return preview_as_text(relation_select(outlet->rows, &column, 1), batch, NULL);
 }
 
-static void append_feature(GString *out, guint32 id, Shape shape, double grain, Bytes value)
+static void append_feature(GString *out, guint32 id, Shape shape, Bytes value)
 {
     g_string_append_printf(
         out, "%s{\"type\":\"Feature\",\"id\":%u,\"geometry\":", out->len > 1 ? "," : "", id);
-    sketch_put(out, shape, grain);
+    text_put_geojson(out, shape);
     g_autoptr(json_object) text =
         value.data ? json_object_new_string_len(value.data, (int)value.size) : NULL;
     g_string_append_printf(out, ",\"properties\":{\"value\":%s}}",
@@ -57,17 +58,20 @@ static void add_features(json_object *layer, const Outlet *outlet, const GArray 
     const Vector *shapes = view_shapes(outlet);
     const Reprojection *projection = view_projection(outlet);
     bool exact = count_vertices(rows, shapes) <= EXACT_VERTICES;
-    double grain = exact ? 0 : MAX(view.xmax - view.xmin, view.ymax - view.ymin) / MAP_PIXELS;
+    double grain = exact ? 0 : box_size(view) / MAP_PIXELS;
     g_autoptr(Batch) values = read_values(outlet, rows, colour);
-    g_autoptr(GByteArray) moved = g_byte_array_new();
+    g_autoptr(GByteArray) moved = g_byte_array_new(), thinned = g_byte_array_new();
     GString *out = g_string_new("[");
     for (guint i = 0; i < rows->len && !cancel_is_requested(); i++) {
         guint32 row = g_array_index(rows, guint32, i);
         Shape shape = vector_shape(shapes, row);
         g_byte_array_set_size(moved, 0);
-        if (!shape_is_empty(shape) && shape_reproject(projection, shape, moved, NULL))
-            append_feature(out, row, shape_of_bytes(moved), grain,
-                           values ? vector_bytes(values->columns[0], i) : (Bytes){0});
+        g_byte_array_set_size(thinned, 0);
+        if (shape_is_empty(shape) || !shape_reproject(projection, shape, moved, NULL))
+            continue;
+        shape_thin(shape_of_bytes(moved), grain, thinned);
+        append_feature(out, row, shape_of_bytes(thinned),
+                       values ? vector_bytes(values->columns[0], i) : (Bytes){0});
     }
     g_string_append_c(out, ']');
     json_object *features = json_add_array(layer, "features");

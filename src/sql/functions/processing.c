@@ -68,7 +68,7 @@ static bool inscribed_circle(Call *call, GError **error)
     if (shape_type(shape) != SHAPE_MULTIPOLYGON && !argument_is(shape, SHAPE_POLYGON, error))
         return false;
     Box box = shape_box(shape);
-    double size = MAX(box.xmax - box.xmin, box.ymax - box.ymin), tolerance = call->args[1].real;
+    double size = box_size(box), tolerance = call->args[1].real;
     /* In a long, even strip the time grows with the size over the tolerance. */
     tolerance = tolerance > 0 ? MAX(tolerance, size / 1e6) : size / 1e3;
     g_autoptr(GEOSGeometry) geometry = argument_geos(shape, error);
